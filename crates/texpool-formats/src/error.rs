@@ -1,0 +1,44 @@
+use std::io;
+
+/// Why a file, or one texture in it, cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The operating system refused a read or an allocation.
+    #[error(transparent)]
+    Io(io::Error),
+    /// The file has no bytes.
+    #[error("the file is empty")]
+    Empty,
+    /// The first bytes belong to no container that is known.
+    #[error("not a TXD, DDS or PNG file (it may be encrypted or damaged)")]
+    Unrecognised,
+    /// The file ends before its headers or its largest level do.
+    #[error("the file is cut short")]
+    CutShort,
+    /// A valid file, of a kind that is not read.
+    #[error("{0} is not supported")]
+    Unsupported(String),
+    /// The file contradicts itself or its format.
+    #[error("{0}")]
+    Malformed(String),
+    /// A size is past [`MAX_SIDE`](crate::MAX_SIDE) or [`MAX_LAYERS`](crate::MAX_LAYERS).
+    #[error("{found} {unit} is past the limit of {limit}")]
+    PastLimit {
+        /// What the file claims.
+        found: u64,
+        /// The most that is allowed.
+        limit: u32,
+        /// What is counted.
+        unit: &'static str,
+    },
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Self::CutShort,
+            _ => Self::Io(error),
+        }
+    }
+}

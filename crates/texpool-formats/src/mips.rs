@@ -1,0 +1,147 @@
+//! Makes each mip level from the one above it, with a box filter.
+//!
+//! sRGB colours are averaged in linear light and weighted by alpha, so that the colour hidden under
+//! transparent texels does not bleed. Along an odd side a texel covers parts of three above it.
+
+use std::ops::Range;
+
+use crate::ColourSpace;
+use crate::srgb::{self, Tables};
+
+/// The level below an RGBA image of `width` by `height` texels.
+///
+/// # Panics
+/// If `rgba` is shorter than that.
+pub fn halve(rgba: &[u8], width: u32, height: u32, colour_space: ColourSpace) -> Vec<u8> {
+    let filter = Filter { width, height, colour_space };
+    let pitch = (width / 2).max(1) as usize * 4;
+    let mut out = vec![0; pitch * (height / 2).max(1) as usize];
+    for (row, out) in (0..).zip(out.chunks_exact_mut(pitch)) {
+        filter.make_row(row, &rgba[filter.source_rows(row).start as usize * width as usize * 4..], out);
+    }
+    out
+}
+
+/// Reduces one RGBA level of `width` by `height` texels.
+#[derive(Clone, Copy)]
+pub(crate) struct Filter {
+    pub width: u32,
+    pub height: u32,
+    pub colour_space: ColourSpace,
+}
+
+impl Filter {
+    /// The rows of this level that `row` of the next one covers.
+    pub fn source_rows(&self, row: u32) -> Range<u32> {
+        2 * row..2 * row + tap_count(self.height) as u32
+    }
+
+    /// Makes `row` of the next level. `source` starts with the first of its source rows.
+    pub fn make_row(&self, row: u32, source: &[u8], out: &mut [u8]) {
+        let (source, out) = (source.as_chunks().0, out.as_chunks_mut().0);
+        let tables = srgb::tables();
+        let width = self.width as usize;
+        if self.width.is_multiple_of(2) && self.height.is_multiple_of(2) {
+            let (upper, lower) = (source[..width].as_chunks().0, source[width..2 * width].as_chunks().0);
+            let quads = upper.iter().zip(lower).map(|(&[a, b], &[c, d])| [a, b, c, d]).zip(out);
+            match self.colour_space {
+                ColourSpace::Srgb => quads.for_each(|(quad, out)| *out = average_colours(quad, tables)),
+                ColourSpace::Linear => quads.for_each(|(quad, out)| *out = average_data(quad)),
+            }
+            return;
+        }
+        let down = &tap_weights(self.height, row)[..tap_count(self.height)];
+        for (x, out) in out.iter_mut().enumerate() {
+            let across = &tap_weights(self.width, x as u32)[..tap_count(self.width)];
+            let mut mean = WeightedMean::default();
+            for (y, down) in down.iter().enumerate() {
+                for (texel, across) in source[y * width + 2 * x..].iter().zip(across) {
+                    mean.add(*texel, down * across, self.colour_space, tables);
+                }
+            }
+            *out = mean.get(self.colour_space, tables);
+        }
+    }
+}
+
+fn tap_count(length: u32) -> usize {
+    if length == 1 { 1 } else { 2 + length as usize % 2 }
+}
+
+/// How much of texel `index` of the next level each texel above it makes up.
+fn tap_weights(length: u32, index: u32) -> [f32; 3] {
+    match tap_count(length) {
+        1 => [1.0, 0.0, 0.0],
+        2 => [0.5, 0.5, 0.0],
+        _ => [length / 2 - index, length / 2, index + 1].map(|part| part as f32 / length as f32),
+    }
+}
+
+#[inline]
+fn average_data(quad: [[u8; 4]; 4]) -> [u8; 4] {
+    std::array::from_fn(|channel| {
+        ((quad.iter().map(|texel| u16::from(texel[channel])).sum::<u16>() + 2) / 4) as u8
+    })
+}
+
+#[inline]
+fn average_colours(quad: [[u8; 4]; 4], tables: &Tables) -> [u8; 4] {
+    let alpha = quad[0][3];
+    if quad.iter().any(|texel| texel[3] != alpha) {
+        let mut mean = WeightedMean::default();
+        quad.into_iter().for_each(|texel| mean.add(texel, 0.25, ColourSpace::Srgb, tables));
+        return mean.get(ColourSpace::Srgb, tables);
+    }
+    let average = |channel: usize| {
+        let sum: u32 = quad.iter().map(|texel| u32::from(tables.to_steps[usize::from(texel[channel])])).sum();
+        tables.encode_steps((sum + 2) / 4)
+    };
+    [average(0), average(1), average(2), alpha]
+}
+
+/// The mean of RGBA texels, with sRGB colours taken in linear light and weighted by alpha.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct WeightedMean {
+    colour: [f32; 3],
+    colour_weight: f32,
+    alpha: f32,
+    weight: f32,
+}
+
+impl WeightedMean {
+    #[inline]
+    pub fn add(
+        &mut self,
+        [red, green, blue, alpha]: [u8; 4],
+        weight: f32,
+        colour_space: ColourSpace,
+        tables: &Tables,
+    ) {
+        let (colour, colour_weight) = match colour_space {
+            // Never quite zero, so that a wholly transparent area keeps its colour.
+            ColourSpace::Srgb => {
+                ([red, green, blue].map(|value| tables.decode(value)), weight * (f32::from(alpha) + 1e-6))
+            }
+            ColourSpace::Linear => ([red, green, blue].map(f32::from), weight),
+        };
+        for (sum, value) in self.colour.iter_mut().zip(colour) {
+            *sum += value * colour_weight;
+        }
+        self.colour_weight += colour_weight;
+        self.alpha += weight * f32::from(alpha);
+        self.weight += weight;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.weight == 0.0
+    }
+
+    #[inline]
+    pub fn get(&self, colour_space: ColourSpace, tables: &Tables) -> [u8; 4] {
+        let [red, green, blue] = self.colour.map(|sum| match colour_space {
+            ColourSpace::Srgb => tables.encode(sum / self.colour_weight),
+            ColourSpace::Linear => (sum / self.colour_weight + 0.5) as u8,
+        });
+        [red, green, blue, (self.alpha / self.weight + 0.5) as u8]
+    }
+}

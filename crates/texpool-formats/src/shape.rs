@@ -1,0 +1,191 @@
+//! The geometry of a texture and its mip chain.
+
+use crate::Error;
+
+/// The longest side of a texture, in texels.
+pub const MAX_SIDE: u32 = 16_384;
+/// The most layers in an array.
+pub const MAX_LAYERS: u32 = 2_048;
+
+/// How texels are laid out on a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// One byte each of red, green, blue and alpha.
+    Rgba8,
+    /// DXT1: 8 bytes for 4x4 texels, with cut-out alpha.
+    Bc1,
+    /// DXT3: 16 bytes for 4x4 texels, with 4-bit alpha.
+    Bc2,
+    /// DXT5: 16 bytes for 4x4 texels, with interpolated alpha.
+    Bc3,
+}
+
+impl Format {
+    /// Texels along one side of a block: 1 where the format is not compressed.
+    #[inline]
+    pub const fn block_side(self) -> u32 {
+        match self {
+            Self::Rgba8 => 1,
+            Self::Bc1 | Self::Bc2 | Self::Bc3 => 4,
+        }
+    }
+
+    /// Bytes in one block.
+    #[inline]
+    pub const fn block_bytes(self) -> usize {
+        match self {
+            Self::Rgba8 => 4,
+            Self::Bc1 => 8,
+            Self::Bc2 | Self::Bc3 => 16,
+        }
+    }
+
+    /// Whether texels are stored in blocks.
+    #[inline]
+    pub const fn is_compressed(self) -> bool {
+        self.block_side() > 1
+    }
+}
+
+/// What the stored red, green and blue values mean.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum ColourSpace {
+    /// Colours. Samplers convert them to linear light, and mips are averaged there.
+    #[default]
+    Srgb,
+    /// Data such as normals or roughness. Every channel is sampled and averaged as it is.
+    Linear,
+}
+
+/// How a shader addresses a texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// One 2D image.
+    Flat,
+    /// Six square faces, in the order +X, -X, +Y, -Y, +Z, -Z.
+    Cube,
+    /// Several 2D images of one size.
+    Array,
+}
+
+/// The size and format of a texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// Width of level 0, in texels.
+    pub width: u32,
+    /// Height of level 0, in texels.
+    pub height: u32,
+    /// Number of mip levels.
+    pub levels: u32,
+    /// Number of faces or array layers; 1 for a flat texture.
+    pub layers: u32,
+    /// How a shader addresses it.
+    pub kind: Kind,
+    /// The layout of its texels.
+    pub format: Format,
+    /// The meaning of its texels.
+    pub colour_space: ColourSpace,
+}
+
+impl Shape {
+    /// A flat sRGB texture with mips down to 1x1.
+    pub fn flat(width: u32, height: u32, format: Format) -> Self {
+        Self {
+            width,
+            height,
+            levels: u32::BITS - width.max(height).leading_zeros(),
+            layers: 1,
+            kind: Kind::Flat,
+            format,
+            colour_space: ColourSpace::Srgb,
+        }
+    }
+
+    /// Like [`Shape::flat`], for sizes that come from a file.
+    pub(crate) fn checked(width: u32, height: u32, format: Format) -> Result<Self, Error> {
+        if width == 0 || height == 0 {
+            return Err(Error::Malformed(format!("its size is {width}x{height}")));
+        }
+        within(width.max(height), MAX_SIDE, "texels a side")?;
+        Ok(Self::flat(width, height, format))
+    }
+
+    /// This shape as a cube, for sizes that come from a file.
+    pub(crate) fn into_cube(self) -> Result<Self, Error> {
+        let Self { width, height, .. } = self;
+        if width != height {
+            return Err(Error::Malformed(format!("its cube faces are {width}x{height}, not square")));
+        }
+        Ok(Self { kind: Kind::Cube, layers: 6, ..self })
+    }
+
+    /// This shape as an array, for a count that comes from a file.
+    pub(crate) fn into_array(self, layers: u32) -> Result<Self, Error> {
+        within(layers, MAX_LAYERS, "layers")?;
+        Ok(Self { kind: Kind::Array, layers, ..self })
+    }
+
+    /// Width and height of a level, in texels.
+    #[inline]
+    pub fn level_size(&self, level: u32) -> (u32, u32) {
+        ((self.width >> level).max(1), (self.height >> level).max(1))
+    }
+
+    /// The longer of width and height.
+    pub fn longer_side(&self) -> u32 {
+        self.width.max(self.height)
+    }
+
+    /// Rows of blocks in a level.
+    #[inline]
+    pub fn rows(&self, level: u32) -> u32 {
+        self.level_size(level).1.div_ceil(self.format.block_side())
+    }
+
+    /// Bytes in one row of blocks of a level.
+    #[inline]
+    pub fn row_bytes(&self, level: u32) -> usize {
+        let blocks = self.level_size(level).0.div_ceil(self.format.block_side());
+        blocks as usize * self.format.block_bytes()
+    }
+
+    /// Bytes in one layer of a level.
+    #[inline]
+    pub fn level_bytes(&self, level: u32) -> u64 {
+        self.row_bytes(level) as u64 * u64::from(self.rows(level))
+    }
+
+    /// Bytes in all levels of all layers, without padding.
+    pub fn bytes(&self) -> u64 {
+        let layer: u64 = (0..self.levels).map(|level| self.level_bytes(level)).sum();
+        layer * u64::from(self.layers)
+    }
+
+    /// The texture that is left when `level` becomes the largest.
+    pub fn starting_at(&self, level: u32) -> Self {
+        let (width, height) = self.level_size(level);
+        Self { width, height, levels: self.levels - level, ..*self }
+    }
+}
+
+fn within(found: u32, limit: u32, unit: &'static str) -> Result<(), Error> {
+    if found > limit {
+        return Err(Error::PastLimit { found: found.into(), limit, unit });
+    }
+    Ok(())
+}
+
+/// A run of whole block rows in one level of one layer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Band {
+    /// The mip level.
+    pub level: u32,
+    /// The face or array layer.
+    pub layer: u32,
+    /// The first row of blocks, counted from the top.
+    pub first_row: u32,
+    /// The number of block rows.
+    pub rows: u32,
+}

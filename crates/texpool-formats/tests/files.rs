@@ -1,0 +1,222 @@
+//! Containers as people really save them, and as attackers do.
+
+mod common;
+
+use common::{Decoded, decode};
+use texpool_formats::{Format, Kind};
+use texpool_testkit::{Fixture, corpus, png, txd};
+
+fn only(file: &[u8]) -> Decoded {
+    let [texture] = decode(file).unwrap().try_into().ok().expect("one texture");
+    texture.unwrap()
+}
+
+fn message(file: &[u8]) -> String {
+    decode(file)
+        .and_then(|textures| textures.into_iter().collect::<Result<Vec<_>, _>>())
+        .err()
+        .expect("a refusal")
+        .to_string()
+}
+
+#[track_caller]
+fn assert_holds(texture: &Decoded, fixture: &Fixture, levels: u32) {
+    assert_eq!(texture.image.stored_levels(), levels);
+    for (layer, level) in
+        (0..fixture.shape.layers).flat_map(|layer| (0..levels).map(move |level| (layer, level)))
+    {
+        texture.layers[layer as usize][level as usize].assert_near(
+            &fixture.picture(level, layer),
+            1,
+            &format!("level {level}"),
+        );
+    }
+}
+
+fn patched(mut file: Vec<u8>, words: &[(usize, u32)]) -> Vec<u8> {
+    words.iter().for_each(|&(at, value)| file[at..at + 4].copy_from_slice(&value.to_le_bytes()));
+    file
+}
+
+#[test]
+fn the_corpus_is_read_exactly_or_refused() {
+    for (path, rows) in corpus::files() {
+        let textures = decode(&std::fs::read(&path).unwrap()).unwrap_or_default();
+        let mut rows = rows.iter().filter(|row| row.format != "EMPTY");
+        for texture in textures {
+            let row = rows.next().unwrap();
+            let what = format!("{} {}", path.display(), row.name);
+            match texture {
+                // Headers that the independent reader gave up on and we repair, as the tests below do.
+                Ok(_) if !row.has_pixels() => assert!(
+                    ["array_size_6", "no_pixel_format_flags"].iter().any(|name| what.contains(name)),
+                    "{what}"
+                ),
+                Ok(texture) => {
+                    assert_eq!(texture.image.stored_levels(), row.mips, "levels of {what}");
+                    let rows = std::iter::once(row).chain(rows.by_ref().take(texture.layers.len() - 1));
+                    rows.zip(&texture.layers)
+                        .for_each(|(row, levels)| row.assert_matches(&levels[0], true, &what));
+                }
+                Err(error) => assert!(row.may_refuse || !row.is_supported(&path), "{what}: {error}"),
+            }
+        }
+        assert!(
+            rows.all(|row| row.may_refuse || !row.is_supported(&path)),
+            "{} was not read",
+            path.display()
+        );
+    }
+}
+
+/// godot 105136
+#[test]
+fn block_counts_round_up_on_each_axis() {
+    let fixture = Fixture::new(1, 512, 384, Format::Bc3);
+    assert_eq!(fixture.dds().len(), 128 + 262_192);
+    assert_holds(&only(&fixture.dds()), &fixture, 10);
+}
+
+/// bevy 10049
+#[test]
+fn a_cube_has_six_faces_or_says_that_one_is_missing() {
+    let fixture = Fixture::new(1, 8, 8, Format::Rgba8).cube();
+    let cube = only(&fixture.dds());
+    assert_eq!(cube.image.shape().kind, Kind::Cube);
+    assert_holds(&cube, &fixture, 4);
+    let six_as_array_size = patched(fixture.array(6).dds(), &[(136, 4)]);
+    assert_eq!(only(&six_as_array_size).image.shape(), cube.image.shape());
+    assert_eq!(message(&patched(fixture.dds(), &[(112, 0x7E00)])), "a cube face is missing: it has 5 of 6");
+}
+
+#[test]
+fn sloppy_dds_headers_give_the_same_texels() {
+    let fixture = Fixture::new(1, 64, 32, Format::Bc1);
+    for fault in [&[(4, 0), (76, 0)][..], &[(8, 0), (108, 0)], &[(20, 12_345)], &[(28, 40)], &[(80, 0)]] {
+        assert_holds(&only(&patched(fixture.dds(), fault)), &fixture, 7);
+    }
+    assert_holds(&only(&[fixture.dds(), vec![7; 100]].concat()), &fixture, 7);
+    assert_holds(&only(&patched(fixture.dds(), &[(28, 0)])), &fixture, 1);
+    assert_holds(&only(&fixture.dds()[..128 + 1024 + 256 + 10]), &fixture, 2);
+    let array = fixture.array(2);
+    assert_holds(&only(&patched(array.dds(), &[(132, 0)])), &array, 7);
+}
+
+#[test]
+fn an_unused_fourth_byte_is_not_alpha() {
+    let fixture = Fixture::new(1, 5, 3, Format::Rgba8).levels(1);
+    let mut opaque = fixture.picture(0, 0);
+    opaque.rgba.chunks_mut(4).for_each(|texel| texel[3] = 255);
+    let files = [
+        patched(fixture.dds(), &[(80, 0x40)]),
+        txd(&[patched(fixture.raster("a", 9), &[(72, 0x600), (76, 22)])]),
+        txd(&[patched(fixture.raster("a", 8), &[(72, 0x600)])]),
+    ];
+    files.iter().for_each(|file| only(file).layers[0][0].assert_near(&opaque, 0, "888"));
+}
+
+#[test]
+fn rows_of_24_bits_may_be_padded_to_four_bytes() {
+    let header =
+        patched(Fixture::new(1, 1, 2, Format::Rgba8).levels(1).raster("a", 9), &[(76, 20), (84, 0x04_0118)]);
+    for level in [&[1, 2, 3, 4, 5, 6][..], &[1, 2, 3, 0, 4, 5, 6, 0]] {
+        let raster = [&header[..88], &(level.len() as u32).to_le_bytes(), level].concat();
+        assert_eq!(only(&txd(&[raster])).layers[0][0].rgba, [3, 2, 1, 255, 6, 5, 4, 255]);
+    }
+}
+
+/// gta_gameworld_renderer 14
+#[test]
+fn wrong_chunk_sizes_do_not_hide_sound_textures() {
+    let fixtures = [1, 2].map(|seed| Fixture::new(seed, 16, 16, Format::Bc2));
+    let file = txd(&fixtures.map(|fixture| fixture.raster("a", 9)));
+    for fault in
+        [&[(4, 0)][..], &[(32, 7)], &[(32, u32::MAX), (44, 3)], &[(4, u32::MAX), (32, 0), (44, u32::MAX)]]
+    {
+        let textures = decode(&patched(file.clone(), fault)).unwrap();
+        assert_eq!(textures.len(), 2);
+        textures
+            .iter()
+            .zip(&fixtures)
+            .for_each(|(texture, fixture)| assert_holds(texture.as_ref().unwrap(), fixture, 5));
+    }
+}
+
+#[test]
+fn refusals_name_the_cause() {
+    let fixture = Fixture::new(1, 16, 16, Format::Bc1);
+    let raster = fixture.raster("a", 9);
+    let mut huge_png = png(1, 1, &[0; 4]);
+    huge_png[16..33].copy_from_slice(&png(8192, 1024, &vec![0; 32 << 20])[16..33]);
+    for (file, cause) in [
+        (vec![], "the file is empty"),
+        (vec![0x5A; 4000], "not a TXD, DDS or PNG file (it may be encrypted or damaged)"),
+        (vec![0xFF, 0xD8, 0xFF, 0xE0], "the JPEG format is not supported"),
+        (fixture.dds()[..200].to_vec(), "the file is cut short"),
+        (huge_png, "the file is cut short"),
+        (patched(fixture.dds(), &[(16, 20_000)]), "20000 texels a side is past the limit of 16384"),
+        (patched(fixture.dds(), &[(12, 0)]), "its size is 16x0"),
+        (patched(fixture.dds(), &[(112, 0x20_0000)]), "a volume texture is not supported"),
+        (patched(fixture.array(2).dds(), &[(140, 5000)]), "5000 layers is past the limit of 2048"),
+        (
+            patched(fixture.dds(), &[(84, u32::from_le_bytes(*b"ATI2"))]),
+            "DDS pixel format BC5_UNORM is not supported",
+        ),
+        (txd(&[patched(raster.clone(), &[(0, 5)])]), "an Xbox raster is not supported"),
+        (txd(&[patched(fixture.levels(1).raster("a", 9), &[(76, 21)])]), "the file is cut short"),
+        (patched(txd(&[raster]), &[(24, 3)]), "only 1 of 3 textures are there: the file is cut short"),
+    ] {
+        assert_eq!(message(&file), cause);
+    }
+}
+
+fn small_files() -> Vec<Vec<u8>> {
+    let (blocks, plain) = (Fixture::new(1, 12, 8, Format::Bc3), Fixture::new(2, 5, 3, Format::Rgba8));
+    let dictionary = txd(&[
+        blocks.raster("a", 8),
+        plain.raster("b", 9),
+        Fixture::new(3, 4, 4, Format::Bc1).cube().raster("c", 9),
+    ]);
+    vec![blocks.dds(), plain.array(2).dds(), dictionary, png(5, 3, &plain.picture(0, 0).rgba)]
+}
+
+/// mtasa-blue 1795
+#[test]
+fn every_prefix_gives_right_texels_or_an_error() {
+    for file in small_files() {
+        let whole: Vec<Decoded> = decode(&file).unwrap().into_iter().map(Result::unwrap).collect();
+        for length in 0..file.len() {
+            for (texture, whole) in decode(&file[..length]).unwrap_or_default().iter().zip(&whole) {
+                // A DDS cut at just the size of one without mips cannot be told from that.
+                let Some(texture) =
+                    texture.as_ref().ok().filter(|texture| texture.layers.len() == 1 || file[0] != b'D')
+                else {
+                    continue;
+                };
+                let stored = texture.image.stored_levels() as usize;
+                texture
+                    .layers
+                    .iter()
+                    .zip(&whole.layers)
+                    .for_each(|(cut, whole)| assert_eq!(cut[..stored], whole[..stored]));
+            }
+        }
+    }
+}
+
+#[test]
+fn damaged_files_never_claim_more_texels_than_they_hold() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for file in small_files() {
+        for _ in 0..4000 {
+            let mut damaged = file.clone();
+            for _ in 0..random.u8(1..4) {
+                let byte = random.u8(..);
+                damaged[random.usize(..file.len().min(150))] = random.choice([0, 1, 255, byte]).unwrap();
+            }
+            for texture in decode(&damaged).unwrap_or_default().into_iter().flatten() {
+                assert!(texture.image.shape().level_bytes(0) <= 4 * file.len() as u64);
+            }
+        }
+    }
+}

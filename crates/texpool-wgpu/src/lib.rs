@@ -1,0 +1,185 @@
+//! The wgpu back end of [`texpool`].
+//!
+//! ```no_run
+//! # use texpool::{Config, Pool};
+//! # use texpool_wgpu::Wgpu;
+//! # async fn start(adapter: wgpu::Adapter) -> Result<(), Box<dyn std::error::Error>> {
+//! let budget = 256 << 20;
+//! let (device, queue) = adapter.request_device(&Wgpu::device_descriptor(&adapter, budget)).await?;
+//! let pool = Pool::new(Wgpu::new(&device, &queue), Config::with_budget(budget))?;
+//! # Ok(()) }
+//! ```
+//!
+//! A view is a [`wgpu::TextureView`]. The texture behind a view that `next_frame` lists as changed
+//! is destroyed as soon as the frames submitted before it are done, so bind groups that hold it
+//! must be made again.
+
+mod ring;
+mod submissions;
+mod texture;
+
+use std::time::Instant;
+
+use texpool::{Backend, Band, Error, Fence, Format, Shape};
+use wgpu::{CommandEncoder, Device, Queue, TextureView};
+
+use ring::Ring;
+use submissions::Submissions;
+
+/// Keeps a pool's textures on a wgpu device.
+///
+/// The driver owns the memory and wgpu cannot say what a texture takes, so sizes are estimated from
+/// how drivers pad them. BC textures are decoded if the device lacks
+/// [`wgpu::Features::TEXTURE_COMPRESSION_BC`].
+pub struct Wgpu {
+    device: Device,
+    queue: Queue,
+    limits: texture::Limits,
+    is_gl: bool,
+    ring: Ring,
+    encoder: Option<CommandEncoder>,
+    submissions: Submissions,
+}
+
+impl Wgpu {
+    /// A back end on the host's device.
+    pub fn new(device: &Device, queue: &Queue) -> Self {
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            limits: texture::Limits::new(device),
+            is_gl: device.adapter_info().backend == wgpu::Backend::Gl,
+            ring: Ring::new(0),
+            encoder: None,
+            submissions: Submissions::default(),
+        }
+    }
+
+    /// A device request that suits a pool with this budget: BC where the adapter has it, the
+    /// adapter's own limits, and memory blocks small enough that the driver reserves little beyond
+    /// the budget. Add the features that your renderer needs.
+    pub fn device_descriptor(adapter: &wgpu::Adapter, budget: u64) -> wgpu::DeviceDescriptor<'static> {
+        // A block goes back only when it is empty, but Vulkan may allow no more than 4,096 of them.
+        let block = (budget / 32).clamp(4 << 20, 64 << 20);
+        wgpu::DeviceDescriptor {
+            required_features: adapter.features() & wgpu::Features::TEXTURE_COMPRESSION_BC,
+            required_limits: adapter.limits(),
+            memory_hints: wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: block..block },
+            ..Default::default()
+        }
+    }
+}
+
+fn encoder<'a>(encoder: &'a mut Option<CommandEncoder>, device: &Device) -> &'a mut CommandEncoder {
+    encoder.get_or_insert_with(|| {
+        device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("texpool") })
+    })
+}
+
+/// Runs `create`, turning a lack of memory into an error where wgpu would panic.
+fn allocate<T>(device: &Device, create: impl FnOnce() -> T) -> Result<T, Error> {
+    let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+    let created = create();
+    match pollster::block_on(scope.pop()) {
+        Some(_) => Err(Error::System("the device is out of memory".into())),
+        None => Ok(created),
+    }
+}
+
+impl Backend for Wgpu {
+    type Texture = TextureView;
+    type View<'a> = &'a TextureView;
+
+    fn padded_bytes(&self, shape: &Shape) -> Option<u64> {
+        self.limits.padded_bytes(shape)
+    }
+
+    fn can_copy(&self, format: Format) -> bool {
+        // On GL a copy between compressed textures gives black, and no error.
+        !(self.is_gl && format.is_compressed())
+    }
+
+    fn offer_staging(&mut self, bytes: u64) -> Result<u64, Error> {
+        self.ring = Ring::new(bytes);
+        self.ring.fill(&self.device)?;
+        Ok(self.ring.bytes())
+    }
+
+    fn staging_bytes(&self) -> u64 {
+        self.ring.bytes()
+    }
+
+    fn release_staging(&mut self) {
+        self.ring.release();
+    }
+
+    fn reserved_bytes(&self) -> Option<u64> {
+        self.device.generate_allocator_report().map(|report| report.total_reserved_bytes)
+    }
+
+    fn placeholder(&mut self, shape: &Shape, colour: [u8; 4]) -> Result<TextureView, Error> {
+        let view = texture::create(&self.device, shape)?;
+        let layout =
+            wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4), rows_per_image: Some(1) };
+        let texture = view.texture();
+        self.queue.write_texture(
+            texture.as_image_copy(),
+            &colour.repeat(shape.layers as usize),
+            layout,
+            texture.size(),
+        );
+        Ok(view)
+    }
+
+    fn create(&mut self, shape: &Shape, _: Option<Instant>) -> Result<Option<TextureView>, Error> {
+        texture::create(&self.device, shape).map(Some)
+    }
+
+    fn write(&mut self, view: &TextureView, shape: &Shape, band: Band, bytes: &[u8]) -> Result<u32, Error> {
+        let row_bytes = shape.row_bytes(band.level);
+        if self.is_gl && shape.format.is_compressed() && !row_bytes.is_multiple_of(ring::ROW_ALIGNMENT) {
+            // GL silently drops compressed rows that are padded, as those in a buffer must be.
+            let layout =
+                wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row_bytes as u32), ..Default::default() };
+            self.queue.write_texture(
+                texture::corner(view, shape, band),
+                bytes,
+                layout,
+                texture::extent(shape, band),
+            );
+            return Ok(band.rows);
+        }
+        let Some((source, rows)) = self.ring.stage(&self.device, bytes, row_bytes)? else { return Ok(0) };
+        let band = Band { rows, ..band };
+        let (target, extent) = (texture::corner(view, shape, band), texture::extent(shape, band));
+        encoder(&mut self.encoder, &self.device).copy_buffer_to_texture(source, target, extent);
+        Ok(rows)
+    }
+
+    fn copy(&mut self, from: &TextureView, from_level: u32, to: &TextureView, shape: &Shape, band: Band) {
+        let source = texture::corner(from, shape, Band { level: from_level, ..band });
+        let (target, extent) = (texture::corner(to, shape, band), texture::extent(shape, band));
+        encoder(&mut self.encoder, &self.device).copy_texture_to_texture(source, target, extent);
+    }
+
+    fn submit(&mut self) -> Result<Fence, Error> {
+        if let Some(encoder) = &self.encoder {
+            self.ring.close(encoder);
+        }
+        Ok(self.submissions.submit(&self.queue, self.encoder.take().map(CommandEncoder::finish)))
+    }
+
+    fn finished(&mut self, block: bool) -> Result<Fence, Error> {
+        self.submissions.finished(&self.device, block)
+    }
+
+    fn destroy(&mut self, view: TextureView) {
+        // Dropping is not enough: a host's stale bind group would keep the memory.
+        view.texture().destroy();
+    }
+
+    #[inline]
+    fn view<'a>(&'a self, view: &'a TextureView) -> &'a TextureView {
+        view
+    }
+}

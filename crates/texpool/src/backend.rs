@@ -1,0 +1,80 @@
+use std::time::Instant;
+
+use crate::{Band, Error, Format, Shape};
+
+/// Counts submissions: the first is 1, and they finish in order.
+pub type Fence = u64;
+
+/// The device calls that a [`Pool`](crate::Pool) needs. A back end holds no policy.
+///
+/// Apart from [`view`](Self::view), the pool calls these only between frames, on the thread that
+/// has it mutably.
+pub trait Backend {
+    /// A cheap reference to a device texture. It is not used after [`destroy`](Self::destroy).
+    type Texture: Clone;
+    /// What a host binds or samples.
+    type View<'a>
+    where
+        Self: 'a;
+
+    /// The most bytes that the device can hold, where that is fixed. The budget is cut to it.
+    fn capacity(&self) -> u64 {
+        u64::MAX
+    }
+
+    /// The bytes that a texture would take, padding included, or `None` if the device cannot make it.
+    fn padded_bytes(&self, shape: &Shape) -> Option<u64>;
+
+    /// Whether [`copy`](Self::copy) works for a format. Otherwise levels are read again.
+    fn can_copy(&self, format: Format) -> bool;
+
+    /// Offers memory for staging, once, and returns how much of it the back end may use.
+    fn offer_staging(&mut self, _bytes: u64) -> Result<u64, Error> {
+        Ok(0)
+    }
+
+    /// The staging memory that is held now.
+    fn staging_bytes(&self) -> u64 {
+        0
+    }
+
+    /// Gives staging memory back while the pool is idle.
+    fn release_staging(&mut self) {}
+
+    /// All the memory that the device has reserved, where it can tell. This may be slow.
+    fn reserved_bytes(&self) -> Option<u64>;
+
+    /// Makes a 1x1 RGBA texture with `colour` in every layer, outside the budget.
+    fn placeholder(&mut self, shape: &Shape, colour: [u8; 4]) -> Result<Self::Texture, Error>;
+
+    /// Makes a texture whose texels are undefined.
+    ///
+    /// Returns `None` if making room for it was not finished by `deadline`. Each call gets further.
+    fn create(&mut self, shape: &Shape, deadline: Option<Instant>) -> Result<Option<Self::Texture>, Error>;
+
+    /// Uploads the leading rows of `band` from tightly packed `bytes`, and returns how many it took.
+    /// Zero means that staging is full until a submission finishes.
+    fn write(
+        &mut self,
+        texture: &Self::Texture,
+        shape: &Shape,
+        band: Band,
+        bytes: &[u8],
+    ) -> Result<u32, Error>;
+
+    /// Fills `band` of `to`, whose shape is `shape`, from the same rows of `from_level` in `from`.
+    fn copy(&mut self, from: &Self::Texture, from_level: u32, to: &Self::Texture, shape: &Shape, band: Band);
+
+    /// Sends the writes and copies so far, ahead of whatever the host draws next. The fence covers
+    /// them and every frame that the host has submitted.
+    fn submit(&mut self) -> Result<Fence, Error>;
+
+    /// The latest fence that has finished. With `block`, first waits for one more if any is unfinished.
+    fn finished(&mut self, block: bool) -> Result<Fence, Error>;
+
+    /// Frees a texture that no unfinished work uses.
+    fn destroy(&mut self, texture: Self::Texture);
+
+    /// What a host binds for a texture. It runs inside `select`, so it must be trivial.
+    fn view<'a>(&'a self, texture: &'a Self::Texture) -> Self::View<'a>;
+}

@@ -1,0 +1,71 @@
+use std::fmt::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// What went wrong. Messages show names from files with control characters escaped.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file, or one texture in it, cannot be shown. The others are not affected.
+    #[error("{}: {}{}", Printable(&path.to_string_lossy()), Label(texture), Printable(&cause.to_string()))]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// The texture's name in a dictionary, or empty.
+        texture: String,
+        /// Why.
+        cause: Arc<texpool_formats::Error>,
+    },
+    /// [`load`](crate::Catalog::load) was given a dictionary of several textures, or of none.
+    #[error("{}: holds {count} textures, so it needs `open` rather than `load`", Printable(&path.to_string_lossy()))]
+    NotOneTexture {
+        /// The file.
+        path: PathBuf,
+        /// How many textures it holds.
+        count: usize,
+    },
+    /// A pin or a wait asks for more than the budget can hold.
+    #[error("this needs {needed} bytes, and the budget has room for {available}")]
+    NoRoom {
+        /// The bytes of all that is pinned or waited for.
+        needed: u64,
+        /// The budget, less the part that is kept free for swaps.
+        available: u64,
+    },
+    /// The handle was released, or its pool was dropped.
+    #[error("the texture was released, or its pool was dropped")]
+    Stale,
+    /// The pool holds [`MAX_TEXTURES`](crate::MAX_TEXTURES) already.
+    #[error("a pool holds at most {} textures", crate::MAX_TEXTURES)]
+    TooManyTextures,
+    /// The device or the operating system refused a call.
+    #[error("{0}")]
+    System(String),
+}
+
+impl Error {
+    /// An error about a file, or about the named texture in it.
+    pub fn file(path: &Path, texture: &str, cause: impl Into<texpool_formats::Error>) -> Self {
+        Self::File { path: path.into(), texture: texture.into(), cause: Arc::new(cause.into()) }
+    }
+}
+
+/// Text that cannot steer a terminal.
+struct Printable<'a>(&'a str);
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.chars().try_for_each(|letter| match letter {
+            '\\' | '\'' | '"' => out.write_char(letter),
+            _ => write!(out, "{}", letter.escape_debug()),
+        })
+    }
+}
+
+struct Label<'a>(&'a str);
+
+impl fmt::Display for Label<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.0.is_empty() { Ok(()) } else { write!(out, "texture \"{}\": ", Printable(self.0)) }
+    }
+}

@@ -1,0 +1,44 @@
+//! Keeps a renderer's textures on the GPU and nowhere else, streaming mips under a hard budget.
+//!
+//! ```
+//! use texpool::{Config, Detail, Heap, Pool};
+//! # fn draw(_: texpool::Texels) {}
+//! # let folder = texpool_testkit::Folder::new();
+//! # let path = folder.write("brick.png", &texpool_testkit::png(8, 8, &[200; 256]));
+//!
+//! let mut pool = Pool::new(Heap::new(64 << 20)?, Config::with_budget(64 << 20))?;
+//! let brick = pool.load(path)?; // reads a header, returns at once
+//! for _frame in 0..3 {
+//!     draw(pool.select(brick, Detail::Pixels(300.0))); // always something valid to sample
+//!     pool.next_frame()?; // uploads and swaps happen here, between frames
+//! }
+//! # Ok::<(), texpool::Error>(())
+//! ```
+//!
+//! A [`Pool`] owns a [`Backend`]: the software [`Heap`] here, or `texpool_wgpu::Wgpu`. Its
+//! [`Catalog`] loads and releases textures, from any thread.
+
+mod backend;
+mod catalog;
+mod config;
+mod detail;
+mod error;
+mod file;
+mod handle;
+mod heap;
+mod loader;
+mod planner;
+mod pool;
+mod report;
+
+pub use backend::{Backend, Fence};
+pub use catalog::{Catalog, LoadOptions, MAX_TEXTURES, TextureInfo};
+pub use config::{Allowance, Config};
+pub use detail::{Detail, Priority};
+pub use error::Error;
+pub use handle::{Dictionary, Handle};
+pub use heap::{Heap, HeapTexture, Texels};
+pub use pool::Pool;
+pub use report::{Event, Residency, Stats, Update};
+pub use texpool_formats as formats;
+pub use texpool_formats::{Band, ColourSpace, Format, Kind, Shape};

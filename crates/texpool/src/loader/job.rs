@@ -1,0 +1,112 @@
+//! The reading for one build, which can be set aside whenever a buffer is full.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+use texpool_formats::{AverageColour, LevelReader, Piece};
+
+use crate::catalog::{Contents, Origin};
+use crate::file::OpenFile;
+use crate::{Format, Shape};
+
+/// Names one build, so that what arrives for an abandoned one is dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket {
+    pub serial: u64,
+    pub id: u32,
+}
+
+pub struct Job {
+    pub(super) ticket: Ticket,
+    pub(super) due: i64,
+    pub(super) origin: Origin,
+    /// The memory that its decoder holds from start to end.
+    pub(super) decoding_bytes: u64,
+    pub(super) is_admitted: bool,
+    levels: Range<u32>,
+    format: Format,
+    is_cancelled: Arc<AtomicBool>,
+    progress: Option<Box<Progress>>,
+}
+
+struct Progress {
+    file: Arc<OpenFile>,
+    reader: LevelReader,
+    average: AverageColour,
+}
+
+/// The file that a worker read last, as the textures of a dictionary tend to come together.
+pub type LastFile = Option<(Weak<Contents>, Arc<OpenFile>)>;
+
+impl Job {
+    pub fn new(
+        ticket: Ticket,
+        due: i64,
+        origin: Origin,
+        levels: Range<u32>,
+        format: Format,
+        is_cancelled: Arc<AtomicBool>,
+    ) -> Self {
+        let decoding_bytes = LevelReader::working_bytes(origin.image(), &levels);
+        Self {
+            ticket,
+            due,
+            origin,
+            decoding_bytes,
+            is_admitted: false,
+            levels,
+            format,
+            is_cancelled,
+            progress: None,
+        }
+    }
+
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Relaxed)
+    }
+
+    /// Reads on into `buffer`, and returns how much of it is used.
+    pub(super) fn advance(
+        &mut self,
+        buffer: &mut [u8],
+        pieces: &mut Vec<Piece>,
+        last_file: &mut LastFile,
+        bytes_read: &Arc<AtomicU64>,
+    ) -> Result<usize, texpool_formats::Error> {
+        let _span = tracing::debug_span!("texpool::read", path = ?self.origin.contents.source.path).entered();
+        let (contents, image) = (&self.origin.contents, self.origin.image());
+        let progress = match &mut self.progress {
+            Some(progress) => progress,
+            None => {
+                let file = match last_file.take().filter(|(known, _)| known.as_ptr() == Arc::as_ptr(contents))
+                {
+                    Some((_, file)) => file,
+                    None => Arc::new(contents.source.open(bytes_read)?),
+                };
+                *last_file = Some((Arc::downgrade(contents), file.clone()));
+                let reader = LevelReader::new(file.clone(), image, self.levels.clone(), self.format);
+                self.progress.insert(Box::new(Progress { file, reader, average: AverageColour::default() }))
+            }
+        };
+        let used = progress.reader.read(buffer, pieces);
+        // After the read, so that an edit during it is caught, and first, as an edit explains any other error.
+        progress.file.verify()?;
+        let shape = Shape { format: self.format, ..image.shape() };
+        pieces
+            .iter()
+            .for_each(|piece| progress.average.add(&shape, piece.band, &buffer[piece.bytes.clone()]));
+        used
+    }
+
+    /// Once all is read: the texture's average colour, if its smallest level was part of it.
+    pub(super) fn result(&self) -> Option<Option<[u8; 4]>> {
+        let progress = self.progress.as_ref().filter(|progress| progress.reader.is_done())?;
+        Some(progress.average.get(self.origin.image().shape().colour_space))
+    }
+
+    /// Frees its decoder now, rather than when it is dropped under the queue's lock.
+    pub(super) fn close(&mut self) {
+        self.progress = None;
+    }
+}

@@ -1,0 +1,95 @@
+//! Divides the budget among the wanted textures.
+//!
+//! When they do not all fit, each climbs its ladder one step at a time: the strongest claim first,
+//! and among equal claims the blurriest on screen. That is also the most benefit for each byte, as
+//! both grow with area. A tie goes to a step that is resident already, so nothing is traded for its
+//! equal, and then to the larger on screen.
+
+use std::cmp::Reverse;
+
+use super::entry::{Claim, Entry};
+use super::{ABSENT, Id, Outlook, Planner};
+
+/// Idle tails outrank visible detail, up to this part of the budget.
+const IDLE_TAIL_SHARE: u64 = 8;
+const RANKS_PER_CLAIM: usize = 64;
+
+/// The textures whose next step has each rank. Kept between plans for its memory.
+pub struct Queues(Vec<Vec<Id>>);
+
+impl Default for Queues {
+    fn default() -> Self {
+        Self(vec![Vec::new(); (Claim::Pinned as usize + 1) * RANKS_PER_CLAIM])
+    }
+}
+
+impl Queues {
+    fn push(&mut self, id: Id, entry: &Entry) {
+        let Some(next) = entry.ladder.sharper(entry.target).filter(|_| entry.target > entry.wanted) else {
+            return;
+        };
+        let blur = (entry.blur(entry.target) + 15) as usize;
+        let is_resident = next >= entry.expected();
+        self.0[entry.claim(entry.target) as usize * RANKS_PER_CLAIM + 2 * blur + usize::from(is_resident)]
+            .push(id);
+    }
+}
+
+impl Planner {
+    /// Sets each active texture's target, and returns the bytes that idle tails may keep.
+    pub(super) fn allot(&mut self) -> u64 {
+        let usable = self.settings.usable();
+        let (mut wanted, mut idle_tails) = (0, self.resting.idle_tail_bytes);
+        for &id in &self.active {
+            let entry = &mut self.entries[id];
+            entry.target = entry.wanted;
+            wanted += entry.bytes(entry.wanted);
+            idle_tails += if entry.is_wanted() { 0 } else { entry.tail_bytes() };
+        }
+        self.outlook = Outlook { wanted_bytes: wanted + self.resting.parked_bytes, ..Outlook::default() };
+        let room = usable.saturating_sub(self.resting.parked_bytes);
+        let idle_tails = idle_tails.min(usable / IDLE_TAIL_SHARE);
+        if wanted + idle_tails <= room { idle_tails } else { self.ration(room, idle_tails) }
+    }
+
+    fn ration(&mut self, mut room: u64, mut idle_tails: u64) -> u64 {
+        // Nearly always the tails fit, which saves climbing most of the steps.
+        let essential: u64 = self.active_entries().map(|(_, entry)| entry.bytes(entry.essential())).sum();
+        let essentials_fit = essential <= room;
+        room -= if essentials_fit { essential } else { 0 };
+        for &id in &self.active {
+            let entry = &mut self.entries[id];
+            entry.target = if essentials_fit { entry.essential() } else { ABSENT };
+            self.queues.push(id, entry);
+        }
+
+        let mut queue = Vec::new();
+        for rank in (0..self.queues.0.len()).rev() {
+            if rank + 1 == Claim::Tail as usize * RANKS_PER_CLAIM {
+                idle_tails = idle_tails.min(room);
+                room -= idle_tails;
+            }
+            while !self.queues.0[rank].is_empty() {
+                queue.append(&mut self.queues.0[rank]);
+                if queue.iter().map(|&id| step_bytes(&self.entries[id])).sum::<u64>() > room {
+                    queue.sort_by_cached_key(|&id| (Reverse(self.entries[id].visibility()), id));
+                }
+                for id in queue.drain(..) {
+                    let entry = &mut self.entries[id];
+                    let Some(left) = room.checked_sub(step_bytes(entry)) else {
+                        self.outlook.short_of_budget += 1;
+                        continue;
+                    };
+                    room = left;
+                    entry.target = entry.ladder.sharper(entry.target).unwrap_or(entry.target);
+                    self.queues.push(id, entry);
+                }
+            }
+        }
+        idle_tails
+    }
+}
+
+fn step_bytes(entry: &Entry) -> u64 {
+    entry.ladder.sharper(entry.target).map_or(0, |next| entry.bytes(next) - entry.bytes(entry.target))
+}

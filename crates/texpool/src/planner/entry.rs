@@ -1,0 +1,217 @@
+//! What the planner knows of one texture.
+
+use std::sync::Arc;
+
+use super::ladder::{ABSENT, Ladder, Level};
+use super::{Clock, Millis, Settings};
+use crate::Priority;
+use crate::detail::Octave;
+
+/// A selection counts for this many frames, so that flicker in what is visible, or in how large it
+/// is, moves no memory.
+const HOLD_FRAMES: u64 = 20;
+const HOLD_TIME: Millis = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// Planned each frame; this is its position in the list.
+    Active(u32),
+    /// Not asked for, and not being built.
+    Idle,
+    /// Pinned, complete, and not otherwise asked for.
+    Parked,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Health {
+    Sound,
+    /// A build failed, so it keeps what it has.
+    CannotGrow,
+    /// Even a smaller build failed, so its memory can only be given up whole.
+    CannotShrink,
+}
+
+/// Who has a claim on a step up a texture's ladder, from the weakest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    Prefetch,
+    Low,
+    Normal,
+    High,
+    Tail,
+    Awaited,
+    AwaitedTail,
+    Pinned,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Selection {
+    pub frame: u64,
+    /// The most that was asked for in `frame`.
+    pub latest: Octave,
+    /// The most that was asked for lately, and when.
+    pub held: Octave,
+    held_frame: u64,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub ladder: Arc<Ladder>,
+    pub place: Place,
+    pub health: Health,
+    pub priority: Priority,
+    /// The end of its load has not been reported.
+    pub is_new: bool,
+    /// Its build is a first load that nobody asked for.
+    pub is_background: bool,
+
+    pub selection: Option<Selection>,
+    pub pin: Option<Octave>,
+    pub prefetch: Option<Octave>,
+
+    pub resident: Level,
+    pub building: Level,
+    pub pinned: Level,
+    pub awaited: Level,
+    selected: Level,
+    /// The sharpest of all that is asked for.
+    pub wanted: Level,
+    /// As much of `wanted` as the budget allows.
+    pub target: Level,
+
+    /// When it was last asked for.
+    pub used_at: Millis,
+    /// When all of its detail was last asked for.
+    pub needed_at: Millis,
+    /// The frame in which it was last not waiting for a build to start.
+    pub served_frame: u64,
+    /// When its build is due, in frames. Builds run in this order.
+    pub due: i64,
+}
+
+impl Entry {
+    pub fn new(ladder: Arc<Ladder>, clock: Clock) -> Self {
+        Self {
+            ladder,
+            place: Place::Idle,
+            health: Health::Sound,
+            priority: Priority::Normal,
+            is_new: true,
+            is_background: false,
+            selection: None,
+            pin: None,
+            prefetch: None,
+            resident: ABSENT,
+            building: ABSENT,
+            pinned: ABSENT,
+            awaited: ABSENT,
+            selected: ABSENT,
+            wanted: ABSENT,
+            target: ABSENT,
+            used_at: clock.now,
+            needed_at: clock.now,
+            served_frame: clock.frame,
+            due: 0,
+        }
+    }
+
+    #[inline]
+    pub fn bytes(&self, level: Level) -> u64 {
+        self.ladder.bytes(level)
+    }
+
+    pub fn is_building(&self) -> bool {
+        self.building != ABSENT
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.wanted != ABSENT
+    }
+
+    /// What it will have once any build is done.
+    pub fn expected(&self) -> Level {
+        if self.is_building() { self.building } else { self.resident }
+    }
+
+    /// The part of what it will have that is its tail.
+    pub fn tail_bytes(&self) -> u64 {
+        self.bytes(self.expected().max(self.ladder.tail))
+    }
+
+    /// The level above which its detail is surplus.
+    pub fn enough(&self) -> Level {
+        if self.is_wanted() { self.wanted } else { self.ladder.tail }
+    }
+
+    pub fn select(&mut self, octave: Octave, frame: u64) {
+        let fresh = Selection { frame, latest: octave, held: octave, held_frame: frame };
+        self.selection = Some(match self.selection {
+            Some(old) if octave < old.held && frame < old.held_frame + HOLD_FRAMES => Selection {
+                frame,
+                latest: if old.frame == frame { old.latest.max(octave) } else { octave },
+                ..old
+            },
+            _ => fresh,
+        });
+    }
+
+    pub fn level_for(&self, octave: Octave, bias: i32, settings: &Settings) -> Level {
+        self.ladder.rung_for(octave, bias).max(self.ladder.cap(settings.size_cap))
+    }
+
+    /// Works out `wanted` from all that is asked of it now.
+    pub fn refresh(&mut self, clock: Clock, settings: &Settings) {
+        let is_selected_now = self.selection.is_some_and(|selection| selection.frame == clock.frame);
+        if is_selected_now || self.pin.is_some() || self.prefetch.is_some() || self.awaited != ABSENT {
+            self.used_at = clock.now;
+        }
+        let is_recent = clock.now - self.used_at < HOLD_TIME;
+        self.selection =
+            self.selection.filter(|selection| is_recent && clock.frame < selection.frame + HOLD_FRAMES);
+
+        let level = |octave: Option<Octave>, bias| {
+            octave.map_or(ABSENT, |octave| self.level_for(octave, bias, settings))
+        };
+        let selected = level(self.selection.map(|selection| selection.held), settings.detail_bias);
+        let prefetched = level(self.prefetch, settings.detail_bias);
+        (self.selected, self.pinned) = (selected, level(self.pin, 0));
+        self.wanted = selected.min(prefetched).min(self.pinned).min(self.awaited);
+        if self.health != Health::Sound {
+            self.wanted = self.wanted.max(self.resident);
+        }
+        if self.wanted <= self.expected() {
+            self.needed_at = self.used_at;
+        }
+    }
+
+    /// The level that only a pin or a wait may take from it.
+    pub fn essential(&self) -> Level {
+        let tail = if self.selected == ABSENT { ABSENT } else { self.ladder.tail };
+        tail.min(self.pinned).min(self.awaited).max(self.wanted)
+    }
+
+    /// The strongest claim on the step up from `level`.
+    pub fn claim(&self, level: Level) -> Claim {
+        let is_tail = level > self.ladder.tail;
+        match self.priority {
+            _ if level > self.pinned => Claim::Pinned,
+            _ if level > self.awaited && is_tail => Claim::AwaitedTail,
+            _ if level > self.awaited => Claim::Awaited,
+            _ if level <= self.selected => Claim::Prefetch,
+            _ if is_tail => Claim::Tail,
+            Priority::High => Claim::High,
+            Priority::Normal => Claim::Normal,
+            Priority::Low => Claim::Low,
+        }
+    }
+
+    /// How large it is on screen.
+    pub fn visibility(&self) -> Octave {
+        self.selection.map_or_else(|| self.ladder.octave(self.wanted), |selection| selection.held)
+    }
+
+    /// How many octaves a texel of `level` is larger than a pixel.
+    pub fn blur(&self, level: Level) -> i32 {
+        i32::from(self.visibility()) - i32::from(self.ladder.octave(level))
+    }
+}

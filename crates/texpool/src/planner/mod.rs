@@ -1,0 +1,484 @@
+//! Decides what is resident. It has no I/O, no device and no clock: demand and the time go in, and
+//! [`Action`]s come out.
+//!
+//! Each plan has three steps. `allot` divides the budget among what is wanted, `reclaim` frees as
+//! much as that needs, and `grow` starts the builds that fit. Only active textures are visited.
+
+mod allot;
+mod entry;
+mod grow;
+mod ladder;
+mod reclaim;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use crate::detail::Octave;
+use crate::{Config, Error, Priority, Residency};
+use entry::{Entry, Health, Place};
+pub use ladder::{ABSENT, Ladder, Level};
+
+/// A texture, as its handle's index.
+pub type Id = u32;
+/// Time since the pool was made.
+pub type Millis = u64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Build the texture at `level` and swap it in. Builds are run in order of `due`.
+    Build { id: Id, level: Level, due: i64 },
+    /// Abandon the texture's build.
+    Cancel(Id),
+    /// Retire the resident texture.
+    Drop(Id),
+    /// Report the load as done without reading it, as there is no room.
+    Defer(Id),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub budget: u64,
+    pub idle_limit: Option<Millis>,
+    pub detail_bias: i32,
+    pub size_cap: Option<u32>,
+}
+
+impl Settings {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            budget: config.budget,
+            idle_limit: config.idle_limit.map(|limit| limit.as_millis().try_into().unwrap_or(Millis::MAX)),
+            detail_bias: config.detail_bias,
+            size_cap: config.size_cap,
+        }
+    }
+
+    /// What textures may keep. The rest is for the moments when one exists twice.
+    fn usable(&self) -> u64 {
+        self.budget - self.budget / 16
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Clock {
+    frame: u64,
+    now: Millis,
+}
+
+/// Device bytes by state.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ledger {
+    pub resident: u64,
+    pub building: u64,
+    pub retired: u64,
+    pub peak: u64,
+}
+
+impl Ledger {
+    pub fn used(&self) -> u64 {
+        self.resident + self.building + self.retired
+    }
+}
+
+/// What the last plan found.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outlook {
+    pub wanted_bytes: u64,
+    pub streaming: usize,
+    pub short_of_budget: usize,
+}
+
+#[derive(Default)]
+struct Entries(Vec<Option<Entry>>);
+
+impl Index<Id> for Entries {
+    type Output = Entry;
+
+    #[inline]
+    fn index(&self, id: Id) -> &Entry {
+        self.0[id as usize].as_ref().expect("the texture is known")
+    }
+}
+
+impl IndexMut<Id> for Entries {
+    #[inline]
+    fn index_mut(&mut self, id: Id) -> &mut Entry {
+        self.0[id as usize].as_mut().expect("the texture is known")
+    }
+}
+
+/// The textures that are not active, in a form that costs nothing per frame.
+#[derive(Default)]
+struct Resting {
+    /// Idle textures with more than their tail, longest idle first.
+    detail: BTreeSet<(Millis, Id)>,
+    /// Idle textures with only their tail.
+    tails: BTreeSet<(Millis, Id)>,
+    idle_bytes: u64,
+    idle_tail_bytes: u64,
+    parked_bytes: u64,
+}
+
+pub struct Planner {
+    settings: Settings,
+    clock: Clock,
+    entries: Entries,
+    active: Vec<Id>,
+    resting: Resting,
+    pins: BTreeSet<Id>,
+    pinned_bytes: u64,
+    awaited: Vec<Id>,
+    /// Textures that have never been read, oldest first.
+    first_loads: VecDeque<Id>,
+    /// After the budget was lowered, and until use is under it: the old budget, and since when.
+    overdraft: Option<(u64, Clock)>,
+    queues: allot::Queues,
+    actions: Vec<Action>,
+    pub ledger: Ledger,
+    pub outlook: Outlook,
+    pub evictions: u64,
+}
+
+impl Planner {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            clock: Clock::default(),
+            entries: Entries::default(),
+            active: Vec::new(),
+            resting: Resting::default(),
+            pins: BTreeSet::new(),
+            pinned_bytes: 0,
+            awaited: Vec::new(),
+            first_loads: VecDeque::new(),
+            overdraft: None,
+            queues: allot::Queues::default(),
+            actions: Vec::new(),
+            ledger: Ledger::default(),
+            outlook: Outlook::default(),
+            evictions: 0,
+        }
+    }
+
+    pub fn configure(&mut self, settings: Settings) {
+        let old = std::mem::replace(&mut self.settings, settings);
+        if self.ledger.used() > settings.budget {
+            self.overdraft.get_or_insert((old.budget, self.clock));
+        }
+        if (old.budget, old.size_cap) != (settings.budget, settings.size_cap) {
+            let pins: Vec<Id> = self.pins.iter().copied().collect();
+            self.pinned_bytes = pins.iter().map(|&id| self.pin_bytes(id, self.entries[id].pin)).sum();
+            pins.into_iter().for_each(|id| _ = self.activate(id));
+        }
+        if old.size_cap != settings.size_cap {
+            // They shrink to the cap while active, and then go back to their place in the queue.
+            let is_too_large =
+                |&id: &Id| self.entries[id].resident < self.entries[id].ladder.cap(settings.size_cap);
+            let idle = self.resting.detail.iter().chain(&self.resting.tails);
+            let too_large: Vec<Id> = idle.map(|&(_, id)| id).filter(is_too_large).collect();
+            too_large.into_iter().for_each(|id| _ = self.activate(id));
+        }
+    }
+
+    pub fn insert(&mut self, id: Id, ladder: Arc<Ladder>) {
+        if self.entries.0.len() <= id as usize {
+            self.entries.0.resize_with(id as usize + 1, || None);
+        }
+        self.entries.0[id as usize] = Some(Entry::new(ladder, self.clock));
+        self.first_loads.push_back(id);
+    }
+
+    /// Forgets a texture. The actions that free its memory must be taken before `id` is used again.
+    pub fn remove(&mut self, id: Id) -> Arc<Ladder> {
+        self.unpin(id);
+        self.activate(id);
+        self.discard(id);
+        self.deactivate(id);
+        self.entries.0[id as usize].take().expect("the texture is known").ladder
+    }
+
+    #[inline]
+    pub fn knows(&self, id: Id) -> bool {
+        matches!(self.entries.0.get(id as usize), Some(Some(_)))
+    }
+
+    pub fn ladder(&self, id: Id) -> &Ladder {
+        &self.entries[id].ladder
+    }
+
+    pub fn residency(&self, id: Id) -> Residency {
+        let entry = &self.entries[id];
+        let known = |level: Level| (level != ABSENT).then_some(level.into());
+        Residency {
+            resident: known(entry.resident),
+            wanted: known(entry.wanted),
+            bytes: entry.bytes(entry.resident),
+        }
+    }
+
+    pub fn select(&mut self, id: Id, octave: Octave) {
+        let frame = self.clock.frame;
+        self.activate(id).select(octave, frame);
+    }
+
+    pub fn prefetch(&mut self, id: Id, octave: Octave) {
+        let entry = self.activate(id);
+        entry.prefetch = entry.prefetch.max(Some(octave));
+    }
+
+    pub fn set_priority(&mut self, id: Id, priority: Priority) {
+        self.entries[id].priority = priority;
+    }
+
+    pub fn pin(&mut self, id: Id, octave: Octave) -> Result<(), Error> {
+        let needed =
+            self.pinned_bytes - self.pin_bytes(id, self.entries[id].pin) + self.pin_bytes(id, Some(octave));
+        if needed > self.settings.usable() {
+            return Err(Error::NoRoom { needed, available: self.settings.usable() });
+        }
+        self.pinned_bytes = needed;
+        self.pins.insert(id);
+        self.activate(id).pin = Some(octave);
+        Ok(())
+    }
+
+    pub fn unpin(&mut self, id: Id) {
+        if self.pins.remove(&id) {
+            self.pinned_bytes -= self.pin_bytes(id, self.entries[id].pin);
+            let now = self.clock.now;
+            let entry = self.activate(id);
+            (entry.pin, entry.used_at, entry.needed_at) = (None, now, now);
+        }
+    }
+
+    fn pin_bytes(&self, id: Id, pin: Option<Octave>) -> u64 {
+        let entry = &self.entries[id];
+        pin.map_or(0, |octave| entry.bytes(entry.level_for(octave, 0, &self.settings)))
+    }
+
+    /// The textures that were selected in this frame or, if there are none yet, in the last one.
+    pub fn selected(&self) -> Vec<(Id, Octave)> {
+        let selections = || self.active.iter().filter_map(|&id| Some((id, self.entries[id].selection?)));
+        let frame = selections()
+            .map(|(_, selection)| selection.frame)
+            .max()
+            .filter(|frame| frame + 1 >= self.clock.frame);
+        selections()
+            .filter(|(_, selection)| Some(selection.frame) == frame)
+            .map(|(id, selection)| (id, selection.latest))
+            .collect()
+    }
+
+    /// Puts these ahead of all but pins, in place of any others, until the frame has ended.
+    pub fn set_awaited(&mut self, requests: &[(Id, Octave)]) {
+        for id in self.awaited.drain(..) {
+            if let Some(entry) = &mut self.entries.0[id as usize] {
+                entry.awaited = ABSENT;
+            }
+        }
+        let settings = self.settings;
+        for &(id, octave) in requests {
+            let entry = self.activate(id);
+            entry.awaited = entry.level_for(octave, settings.detail_bias, &settings);
+            self.awaited.push(id);
+        }
+    }
+
+    /// The awaited textures that lack some of the detail asked of them.
+    pub fn unmet(&self) -> impl Iterator<Item = Id> {
+        let is_unmet =
+            |entry: &Entry| entry.resident == ABSENT || entry.expected().max(entry.resident) > entry.awaited;
+        self.awaited.iter().copied().filter(move |&id| is_unmet(&self.entries[id]))
+    }
+
+    /// Whether the awaited textures have all that they are going to get.
+    pub fn is_wait_over(&self) -> bool {
+        self.awaited
+            .iter()
+            .map(|&id| &self.entries[id])
+            .all(|entry| !entry.is_building() && entry.resident <= entry.target.max(entry.awaited))
+    }
+
+    /// Why the awaited textures do not fit.
+    pub fn no_room(&self) -> Error {
+        let beyond_pin = |entry: &Entry| entry.bytes(entry.awaited).saturating_sub(entry.bytes(entry.pinned));
+        let awaited: u64 = self.awaited.iter().map(|&id| beyond_pin(&self.entries[id])).sum();
+        Error::NoRoom { needed: self.pinned_bytes + awaited, available: self.settings.usable() }
+    }
+
+    /// The texture's build is complete and swapped in.
+    pub fn built(&mut self, id: Id) {
+        self.retire_resident(id);
+        let entry = &mut self.entries[id];
+        entry.resident = std::mem::replace(&mut entry.building, ABSENT);
+        entry.is_new = false;
+        self.ledger.building -= entry.bytes(entry.resident);
+        self.ledger.resident += entry.bytes(entry.resident);
+    }
+
+    /// The texture cannot be built. Any build that it has is cancelled.
+    pub fn failed(&mut self, id: Id) {
+        let entry = self.activate(id);
+        let was_shrinking = entry.is_building() && entry.building > entry.resident;
+        entry.health = if was_shrinking { Health::CannotShrink } else { Health::CannotGrow };
+        entry.is_new = false;
+        self.cancel(id);
+    }
+
+    /// Gives a texture that failed another try.
+    pub fn retry(&mut self, id: Id) {
+        let entry = self.activate(id);
+        (entry.health, entry.is_new) = (Health::Sound, entry.resident == ABSENT);
+    }
+
+    /// Retired bytes have left the device.
+    pub fn freed(&mut self, bytes: u64) {
+        self.ledger.retired -= bytes;
+    }
+
+    /// Plans, and ends the frame.
+    pub fn plan_frame(&mut self, now: Millis) {
+        self.clock.now = self.clock.now.max(now);
+        self.plan(grow::Scope::Everything);
+        self.set_awaited(&[]);
+        self.clock.frame += 1;
+    }
+
+    /// Plans within a frame, and grows only what is awaited.
+    pub fn plan_wait(&mut self) {
+        self.plan(grow::Scope::Awaited);
+    }
+
+    pub fn has_actions(&self) -> bool {
+        !self.actions.is_empty()
+    }
+
+    /// The actions so far, to be taken in order. The ledger counts them as taken already.
+    pub fn take_actions(&mut self) -> Vec<Action> {
+        std::mem::take(&mut self.actions)
+    }
+
+    fn plan(&mut self, scope: grow::Scope) {
+        if self.ledger.used() <= self.settings.budget {
+            self.overdraft = None;
+        }
+        self.refresh();
+        let kept_tails = self.allot();
+        let room = self.reclaim(kept_tails);
+        self.grow(scope, room);
+    }
+
+    /// Updates what each active texture wants, and lets those rest that need no more planning.
+    fn refresh(&mut self) {
+        for position in (0..self.active.len()).rev() {
+            let id = self.active[position];
+            let entry = &mut self.entries[id];
+            entry.refresh(self.clock, &self.settings);
+            if entry.selection.is_some()
+                || entry.is_building()
+                || entry.awaited != ABSENT
+                || entry.prefetch.is_some()
+            {
+                continue;
+            }
+            let is_over_cap = entry.resident < entry.ladder.cap(self.settings.size_cap);
+            let is_pin_met = entry.resident == entry.pinned && self.pinned_bytes <= self.settings.usable();
+            if !is_over_cap && (entry.pin.is_none() || is_pin_met) {
+                self.deactivate(id);
+                self.rest(id);
+            }
+        }
+    }
+
+    #[inline]
+    fn activate(&mut self, id: Id) -> &mut Entry {
+        let entry = &mut self.entries[id];
+        let bytes = || entry.bytes(entry.resident);
+        match entry.place {
+            Place::Active(_) => return entry,
+            Place::Parked => self.resting.parked_bytes -= bytes(),
+            Place::Idle if entry.resident == ABSENT => {}
+            Place::Idle => {
+                self.resting.idle_bytes -= bytes();
+                self.resting.idle_tail_bytes -= entry.tail_bytes();
+                self.resting.queue_for(entry).remove(&(entry.used_at, id));
+            }
+        }
+        entry.place = Place::Active(self.active.len() as u32);
+        entry.served_frame = self.clock.frame;
+        self.active.push(id);
+        entry
+    }
+
+    fn deactivate(&mut self, id: Id) {
+        let Place::Active(position) = self.entries[id].place else { return };
+        self.active.swap_remove(position as usize);
+        if let Some(&moved) = self.active.get(position as usize) {
+            self.entries[moved].place = Place::Active(position);
+        }
+    }
+
+    fn rest(&mut self, id: Id) {
+        let entry = &mut self.entries[id];
+        if entry.pin.is_some() {
+            entry.place = Place::Parked;
+            self.resting.parked_bytes += entry.bytes(entry.resident);
+            return;
+        }
+        (entry.place, entry.target) = (Place::Idle, ABSENT);
+        if entry.resident != ABSENT {
+            self.resting.idle_bytes += entry.bytes(entry.resident);
+            self.resting.idle_tail_bytes += entry.tail_bytes();
+            self.resting.queue_for(entry).insert((entry.used_at, id));
+        } else if entry.is_new {
+            self.first_loads.push_back(id);
+        }
+    }
+
+    fn start_build(&mut self, id: Id, level: Level, due: i64) {
+        let entry = &mut self.entries[id];
+        (entry.building, entry.due, entry.is_background) = (level, due, false);
+        self.ledger.building += entry.bytes(level);
+        self.ledger.peak = self.ledger.peak.max(self.ledger.used());
+        self.actions.push(Action::Build { id, level, due });
+    }
+
+    fn cancel(&mut self, id: Id) {
+        let entry = &mut self.entries[id];
+        if entry.is_building() {
+            self.ledger.building -= entry.bytes(entry.building);
+            self.ledger.retired += entry.bytes(entry.building);
+            entry.building = ABSENT;
+            self.actions.push(Action::Cancel(id));
+        }
+    }
+
+    /// Gives up all of an active texture's memory.
+    fn discard(&mut self, id: Id) {
+        self.cancel(id);
+        if self.entries[id].resident != ABSENT {
+            self.retire_resident(id);
+            self.actions.push(Action::Drop(id));
+        }
+    }
+
+    fn retire_resident(&mut self, id: Id) {
+        let entry = &mut self.entries[id];
+        self.ledger.resident -= entry.bytes(entry.resident);
+        self.ledger.retired += entry.bytes(entry.resident);
+        entry.resident = ABSENT;
+    }
+
+    fn active_entries(&self) -> impl Iterator<Item = (Id, &Entry)> {
+        self.active.iter().map(|&id| (id, &self.entries[id]))
+    }
+}
+
+impl Resting {
+    fn queue_for(&mut self, entry: &Entry) -> &mut BTreeSet<(Millis, Id)> {
+        if entry.resident < entry.ladder.tail { &mut self.detail } else { &mut self.tails }
+    }
+}

@@ -1,0 +1,170 @@
+//! The two ways in which device work happens: within an allowance each frame, or in a wait.
+
+use std::time::{Duration, Instant};
+
+use super::Pool;
+use super::builds::Stop;
+use super::meter::Meter;
+use super::tenants::Outcome;
+use crate::detail::Octave;
+use crate::planner::Id;
+use crate::{Backend, Detail, Error, Handle, Update};
+
+/// Working memory goes back after this long without a build.
+const IDLE_DELAY: Duration = Duration::from_millis(250);
+/// A wait submits after this many bytes, so that the device works while more is read.
+const WAIT_ROUND_BYTES: u64 = 2 << 20;
+
+impl<B: Backend> Pool<B> {
+    /// Ends a frame: uploads what the workers have read, swaps finished textures in, and starts the
+    /// reads that this frame's selections call for, all within the [`Allowance`](crate::Allowance).
+    ///
+    /// Call it after submitting the frame's drawing. It fails only if the device does; a texture's
+    /// own failure is an event in the [`Update`].
+    pub fn next_frame(&mut self) -> Result<Update, Error> {
+        self.next_frame_at(Instant::now())
+    }
+
+    /// Like [`next_frame`](Self::next_frame), with the host's own clock for the idle limit.
+    pub fn next_frame_at(&mut self, now: Instant) -> Result<Update, Error> {
+        let _span = tracing::info_span!("texpool::next_frame").entered();
+        let started = Instant::now();
+        let allowance = self.config.allowance;
+        let by = |percent: u32| started.checked_add(allowance.time / 100 * percent);
+        let mut meter = Meter::new(allowance.bytes, self.command_cost);
+
+        // A lowered budget takes effect whatever time that takes.
+        meter.begin(by(25).filter(|_| self.planner.ledger.used() <= self.config.budget));
+        self.free_retired(&mut meter, false)?;
+        meter.begin(by(25));
+        self.hear_news(&mut meter);
+        self.hear_demand();
+        meter.begin(by(70));
+        self.loader.receive(&mut self.builds.parcels, false);
+        tracing::debug_span!("texpool::upload").in_scope(|| self.upload(&mut meter))?;
+
+        let millis = now.saturating_duration_since(self.epoch).as_millis() as u64;
+        tracing::debug_span!("texpool::plan").in_scope(|| self.planner.plan_frame(millis));
+        self.take_actions();
+        self.end_round(&mut meter, [by(90), by(100)])?;
+
+        if self.builds.len() > 0 || meter.commands > 0 || self.was_waiting {
+            (self.busy_at, self.was_waiting) = (now, false);
+        } else if now.saturating_duration_since(self.busy_at) >= IDLE_DELAY {
+            self.loader.release_buffers();
+            self.backend.release_staging();
+        }
+        let update = self.take_update();
+        self.stats.next_frame_time = started.elapsed();
+        self.stats.next_frame_max = self.stats.next_frame_max.max(self.stats.next_frame_time);
+        Ok(update)
+    }
+
+    /// Blocks until a texture has `detail`, taking memory from any texture that is not pinned.
+    ///
+    /// If that cannot be, the texture gets as much as it can and the error says why. Views change
+    /// during a wait: see [`changed`](Self::changed). So it cannot run in the middle of a frame:
+    ///
+    /// ```compile_fail,E0502
+    /// # use texpool::*;
+    /// # fn frame(pool: &mut Pool<Heap>, brick: Handle) {
+    /// let view = pool.select(brick, Detail::Full);
+    /// pool.wait(brick, Detail::Full);
+    /// view.shape();
+    /// # }
+    /// ```
+    pub fn wait(&mut self, handle: Handle, detail: Detail) -> Result<(), Error> {
+        self.catch_up();
+        let octave = self.octave(handle, detail)?;
+        self.wait_for(&[(handle.index, octave)])
+    }
+
+    /// Like [`wait`](Self::wait), for all that has been selected since the last `next_frame` or, if
+    /// nothing has, in the frame before it. Use it for loading screens and captures.
+    pub fn wait_for_selected(&mut self) -> Result<(), Error> {
+        self.catch_up();
+        self.wait_for(&self.planner.selected())
+    }
+
+    fn catch_up(&mut self) {
+        self.hear_news(&mut Meter::new(0, self.command_cost));
+        self.hear_demand();
+    }
+
+    fn wait_for(&mut self, requests: &[(Id, Octave)]) -> Result<(), Error> {
+        let _span = tracing::info_span!("texpool::wait", textures = requests.len()).entered();
+        self.was_waiting = true;
+        self.planner.set_awaited(requests);
+        let (mut plan_below, mut must_block) = (usize::MAX, false);
+        loop {
+            let mut meter = Meter::new(WAIT_ROUND_BYTES, self.command_cost);
+            let has_freed = self.free_retired(&mut meter, must_block)?;
+            self.loader.receive(&mut self.builds.parcels, false);
+            let stop = self.upload(&mut meter)?;
+            // A plan visits every active texture, so it is not made for each one that is finished.
+            let is_planning = self.builds.len() < plan_below || has_freed || requests.len() == 1;
+            let mut has_acted = false;
+            if is_planning {
+                self.planner.plan_wait();
+                has_acted = self.planner.has_actions();
+                self.take_actions();
+                plan_below = self.builds.len() / 2 + 1;
+            }
+            self.end_round(&mut meter, [None; 2])?;
+
+            let is_stalled =
+                !has_acted && meter.commands == 0 && self.builds.len() == 0 && self.retirement.is_empty();
+            if is_planning && (self.planner.is_wait_over() || is_stalled) {
+                break;
+            }
+            let is_idle = stop == Stop::NothingLeft && meter.commands == 0 && !has_acted;
+            must_block = stop == Stop::StagingFull || is_idle && !self.retirement.is_empty();
+            if is_idle && !must_block && self.builds.len() > 0 {
+                self.loader.receive(&mut self.builds.parcels, true);
+            }
+        }
+        let failure = |id: Id| match &self.tenants[id as usize].as_ref()?.outcome {
+            Outcome::Failed(error) => Some(Error::clone(error)),
+            _ => None,
+        };
+        match self.planner.unmet().find_map(failure) {
+            Some(error) => Err(error),
+            None if self.planner.unmet().next().is_some() => Err(self.planner.no_room()),
+            None => Ok(()),
+        }
+    }
+
+    /// Returns whether any memory was freed.
+    fn free_retired(&mut self, meter: &mut Meter, block: bool) -> Result<bool, Error> {
+        let finished = self.backend.finished(block)?;
+        let before = self.planner.ledger.retired;
+        while meter.step()
+            && let Some((texture, bytes)) = self.retirement.pop_finished(finished)
+        {
+            self.backend.destroy(texture);
+            self.planner.freed(bytes);
+        }
+        Ok(self.planner.ledger.retired < before)
+    }
+
+    /// Begins the planned builds, and sets the device and the workers going.
+    fn end_round(
+        &mut self,
+        meter: &mut Meter,
+        [create_by, copy_by]: [Option<Instant>; 2],
+    ) -> Result<(), Error> {
+        let _span = tracing::debug_span!("texpool::submit").entered();
+        meter.begin(create_by);
+        self.create(meter);
+        meter.begin(copy_by);
+        self.copy(meter);
+        if meter.commands > 0 || self.retirement.needs_fence() {
+            let started = Instant::now();
+            let fence = self.backend.submit()?;
+            self.command_cost.observe(started.elapsed(), meter.commands);
+            self.retirement.fence(fence);
+        }
+        self.loader.dispatch(&mut self.builds.jobs, &mut self.builds.emptied);
+        Ok(())
+    }
+}

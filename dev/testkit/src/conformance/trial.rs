@@ -1,0 +1,183 @@
+//! A pool under test, with the checks that apply to every frame.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use texpool::{Config, Detail, Event, Handle, Pool};
+
+use super::Rig;
+use super::watched::{Counts, Watched};
+use crate::{Fixture, Folder, Picture};
+
+pub struct Trial<R: Rig> {
+    pub pool: Pool<Watched<R::Backend>>,
+    pub counts: Arc<Counts>,
+    pub folder: Folder,
+    /// Virtual time.
+    pub now: Instant,
+    pub events: Vec<Event>,
+    /// What use may not pass: the budget, or the last one while a cut takes effect.
+    ceiling: u64,
+    /// The device texture that a host with bind groups would be holding.
+    bound: HashMap<Handle, u64>,
+    rig: R,
+    _alone: MutexGuard<'static, ()>,
+}
+
+impl<R: Rig> Trial<R> {
+    /// A pool whose textures never expire.
+    pub fn new(budget: u64) -> Self {
+        Self::with_config(budget, |_| {})
+    }
+
+    pub fn with_config(budget: u64, change: impl FnOnce(&mut Config)) -> Self {
+        // Some tests measure the whole process's memory.
+        static ALONE: Mutex<()> = Mutex::new(());
+        let alone = ALONE.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut config = Config::with_budget(budget);
+        config.idle_limit = None;
+        change(&mut config);
+        let (rig, counts) = (R::default(), Arc::<Counts>::default());
+        let pool = Pool::new(Watched::new(rig.backend(budget), R::QUIRKS, counts.clone()), config).unwrap();
+        let (folder, now) = (Folder::new(), Instant::now());
+        Self {
+            pool,
+            counts,
+            folder,
+            now,
+            events: Vec::new(),
+            ceiling: budget,
+            bound: HashMap::new(),
+            rig,
+            _alone: alone,
+        }
+    }
+
+    pub fn write(&self, fixture: &Fixture) -> PathBuf {
+        self.folder.write(&format!("{}.dds", fixture.seed), &fixture.dds())
+    }
+
+    pub fn load(&self, fixture: &Fixture) -> Handle {
+        self.pool.load(self.write(fixture)).unwrap()
+    }
+
+    /// Loads each, to be selected at full detail.
+    pub fn load_all(&self, fixtures: &[Fixture]) -> Vec<(Handle, Detail)> {
+        fixtures.iter().map(|fixture| (self.load(fixture), Detail::Full)).collect()
+    }
+
+    pub fn device_bytes(&self) -> u64 {
+        self.counts.bytes.load(Relaxed)
+    }
+
+    pub fn resident(&self, handle: Handle) -> Option<u32> {
+        self.pool.residency(handle).resident
+    }
+
+    /// Selects, and ends the frame. Checks the ceiling, the allowance and the list of changed views.
+    pub fn frame(&mut self, selections: &[(Handle, Detail)]) {
+        for &(handle, detail) in selections {
+            let (_, serial) = self.pool.select(handle, detail);
+            self.bound.entry(handle).or_insert(serial);
+        }
+        let written = self.counts.written.load(Relaxed);
+        self.now += Duration::from_millis(16);
+        let update = self.pool.next_frame_at(self.now).unwrap();
+        let (config, stats) = (self.pool.config(), self.pool.stats());
+
+        self.ceiling = self.ceiling.max(config.budget);
+        let peak = self.counts.peak_bytes.swap(0, Relaxed).max(self.device_bytes());
+        assert!(peak <= self.ceiling, "{peak} bytes are over the ceiling of {}", self.ceiling);
+        assert!(self.device_bytes() <= stats.device_bytes(), "the device holds more than is counted");
+        if stats.device_bytes() <= config.budget {
+            self.ceiling = config.budget;
+        }
+        assert!(
+            self.counts.written.load(Relaxed) - written <= config.allowance.bytes,
+            "a frame passed its allowance"
+        );
+
+        self.bound.retain(|&handle, _| self.pool.info(handle).is_some());
+        for handle in update.changed {
+            self.bound.insert(handle, self.pool.view(handle).1);
+        }
+        for (&handle, &serial) in &self.bound {
+            assert_eq!(self.pool.view(handle).1, serial, "a view changed without being listed");
+        }
+        self.events.extend(update.events);
+    }
+
+    /// Runs frames until `is_done`, and returns how many.
+    #[track_caller]
+    pub fn run_until(
+        &mut self,
+        selections: &[(Handle, Detail)],
+        mut is_done: impl FnMut(&mut Self) -> bool,
+    ) -> usize {
+        let started = Instant::now();
+        let mut frames = 0;
+        loop {
+            self.frame(selections);
+            frames += 1;
+            if is_done(self) {
+                return frames;
+            }
+            assert!(started.elapsed() < Duration::from_secs(120), "it never ended: {:#?}", self.pool.stats());
+            std::thread::sleep(Duration::from_micros(200));
+        }
+    }
+
+    /// Runs frames until nothing has moved for longer than a selection is remembered.
+    #[track_caller]
+    pub fn settle(&mut self, selections: &[(Handle, Detail)]) {
+        let mut quiet = 0;
+        self.run_until(selections, |trial| {
+            let stats = trial.pool.stats();
+            let is_quiet = stats.streaming == 0 && stats.device_bytes() == stats.resident_bytes;
+            quiet = if is_quiet { quiet + 1 } else { 0 };
+            quiet > 25
+        });
+    }
+
+    /// A level of the handle's view, read back from the device.
+    pub fn read(&self, handle: Handle, level: u32, layer: u32) -> Picture {
+        self.rig.read(self.pool.view(handle).0, handle.kind(), level, layer)
+    }
+
+    pub fn levels(&self, handle: Handle) -> u32 {
+        R::levels(self.pool.view(handle).0)
+    }
+
+    /// Checks every level and layer of the view against the file, from the resident level down.
+    #[track_caller]
+    pub fn assert_shows(&self, handle: Handle, fixture: &Fixture) {
+        let top = self.resident(handle).expect("something is resident");
+        assert_eq!(self.levels(handle), fixture.shape.levels - top, "levels of {fixture:?}");
+        for (level, layer) in (top..fixture.shape.levels)
+            .flat_map(|level| (0..fixture.shape.layers).map(move |layer| (level, layer)))
+        {
+            let what = format!("level {level}, layer {layer} of {fixture:?}");
+            self.read(handle, level - top, layer).assert_near(&fixture.picture(level, layer), 1, &what);
+        }
+    }
+
+    #[track_caller]
+    pub fn assert_shows_from(&self, handle: Handle, fixture: &Fixture, level: u32) {
+        assert_eq!(self.resident(handle), Some(level), "resident level of {fixture:?}");
+        self.assert_shows(handle, fixture);
+    }
+
+    /// How often a handle was reported as loaded, and the messages of its failures.
+    pub fn reports(&self, handle: Handle) -> (usize, Vec<String>) {
+        let loaded =
+            self.events.iter().filter(|event| matches!(event, Event::Loaded(known) if *known == handle));
+        let failures = self.events.iter().filter_map(|event| match event {
+            Event::Failed(known, error) if *known == handle => Some(error.to_string()),
+            _ => None,
+        });
+        (loaded.count(), failures.collect())
+    }
+}

@@ -1,0 +1,170 @@
+//! Wraps a back end, to count what the pool does without asking the pool.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+use texpool::{Backend, Band, Error, Fence, Format, Shape};
+
+/// Ways in which a back end is made to behave like a less capable one.
+#[derive(Clone, Copy)]
+pub struct Quirks {
+    /// Frames that pass before a submission counts as finished.
+    pub frames_in_flight: usize,
+    /// Levels are never copied on the device.
+    pub lacks_copies: bool,
+    /// BC formats are refused.
+    pub lacks_blocks: bool,
+}
+
+impl Quirks {
+    /// The back end as it is.
+    pub const NONE: Self = Self { frames_in_flight: 0, lacks_copies: false, lacks_blocks: false };
+}
+
+#[derive(Default)]
+pub struct Counts {
+    /// Placeholders included.
+    pub textures: AtomicU64,
+    pub bytes: AtomicU64,
+    /// The most that `bytes` has been since this was last taken.
+    pub peak_bytes: AtomicU64,
+    pub written: AtomicU64,
+    pub created: AtomicU64,
+}
+
+pub struct Life {
+    pub serial: u64,
+    bytes: u64,
+    /// The fence that covers its last use, or `DEAD`.
+    used_until: AtomicU64,
+}
+
+const DEAD: Fence = Fence::MAX;
+
+pub struct Watched<B> {
+    inner: B,
+    quirks: Quirks,
+    counts: Arc<Counts>,
+    submitted: Fence,
+    finished: Fence,
+    /// What had finished at each of the last few polls.
+    delayed: VecDeque<Fence>,
+}
+
+impl<B: Backend> Watched<B> {
+    pub fn new(inner: B, quirks: Quirks, counts: Arc<Counts>) -> Self {
+        Self { inner, quirks, counts, submitted: 0, finished: 0, delayed: VecDeque::new() }
+    }
+
+    fn watch(&self, texture: B::Texture, bytes: u64) -> (B::Texture, Arc<Life>) {
+        self.counts.textures.fetch_add(1, Relaxed);
+        self.counts.peak_bytes.fetch_max(self.counts.bytes.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+        (
+            texture,
+            Arc::new(Life {
+                serial: self.counts.created.fetch_add(1, Relaxed),
+                bytes,
+                used_until: AtomicU64::new(0),
+            }),
+        )
+    }
+
+    fn touch<'a>(&self, (texture, life): &'a (B::Texture, Arc<Life>)) -> &'a B::Texture {
+        assert_ne!(life.used_until.swap(self.submitted + 1, Relaxed), DEAD, "a destroyed texture was used");
+        texture
+    }
+}
+
+impl<B: Backend> Backend for Watched<B> {
+    type Texture = (B::Texture, Arc<Life>);
+    /// With a number that is different for each device texture.
+    type View<'a>
+        = (B::View<'a>, u64)
+    where
+        B: 'a;
+
+    fn capacity(&self) -> u64 {
+        self.inner.capacity()
+    }
+
+    fn padded_bytes(&self, shape: &Shape) -> Option<u64> {
+        self.inner.padded_bytes(shape).filter(|_| !(self.quirks.lacks_blocks && shape.format.is_compressed()))
+    }
+
+    fn can_copy(&self, format: Format) -> bool {
+        !self.quirks.lacks_copies && self.inner.can_copy(format)
+    }
+
+    fn offer_staging(&mut self, bytes: u64) -> Result<u64, Error> {
+        self.inner.offer_staging(bytes)
+    }
+
+    fn staging_bytes(&self) -> u64 {
+        self.inner.staging_bytes()
+    }
+
+    fn release_staging(&mut self) {
+        self.inner.release_staging();
+    }
+
+    fn reserved_bytes(&self) -> Option<u64> {
+        self.inner.reserved_bytes()
+    }
+
+    fn placeholder(&mut self, shape: &Shape, colour: [u8; 4]) -> Result<Self::Texture, Error> {
+        self.inner.placeholder(shape, colour).map(|texture| self.watch(texture, 0))
+    }
+
+    fn create(&mut self, shape: &Shape, deadline: Option<Instant>) -> Result<Option<Self::Texture>, Error> {
+        let bytes = self.padded_bytes(shape).expect("only shapes that the device takes are created");
+        assert!(bytes >= shape.bytes());
+        Ok(self.inner.create(shape, deadline)?.map(|texture| self.watch(texture, bytes)))
+    }
+
+    fn write(
+        &mut self,
+        texture: &Self::Texture,
+        shape: &Shape,
+        band: Band,
+        bytes: &[u8],
+    ) -> Result<u32, Error> {
+        let rows = self.inner.write(self.touch(texture), shape, band, bytes)?;
+        self.counts.written.fetch_add(u64::from(rows) * shape.row_bytes(band.level) as u64, Relaxed);
+        Ok(rows)
+    }
+
+    fn copy(&mut self, from: &Self::Texture, from_level: u32, to: &Self::Texture, shape: &Shape, band: Band) {
+        assert!(self.can_copy(shape.format));
+        self.inner.copy(self.touch(from), from_level, self.touch(to), shape, band);
+    }
+
+    fn submit(&mut self) -> Result<Fence, Error> {
+        self.submitted = self.inner.submit()?;
+        Ok(self.submitted)
+    }
+
+    fn finished(&mut self, block: bool) -> Result<Fence, Error> {
+        self.delayed.push_back(self.inner.finished(block)?);
+        let hidden = if block { 0 } else { self.quirks.frames_in_flight };
+        let due = self.delayed.len().saturating_sub(hidden);
+        self.finished = self.delayed.drain(..due).next_back().unwrap_or(self.finished);
+        Ok(self.finished)
+    }
+
+    fn destroy(&mut self, (texture, life): Self::Texture) {
+        let used_until = life.used_until.swap(DEAD, Relaxed);
+        assert!(
+            used_until <= self.finished || std::thread::panicking(),
+            "a texture was destroyed twice, or while in flight"
+        );
+        self.counts.textures.fetch_sub(1, Relaxed);
+        self.counts.bytes.fetch_sub(life.bytes, Relaxed);
+        self.inner.destroy(texture);
+    }
+
+    fn view<'a>(&'a self, texture: &'a Self::Texture) -> Self::View<'a> {
+        (self.inner.view(self.touch(texture)), texture.1.serial)
+    }
+}

@@ -1,0 +1,115 @@
+//! Public files with the pixels that an independent reader found in them. They are not part of the
+//! repository: tests look for them in `../shared/corpus`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use crate::Picture;
+
+/// The corpus's folder. Without one it says so, and the calling test has only its generated files.
+pub fn folder() -> Option<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
+    if folder.join("manifest.tsv").exists() {
+        return Some(folder);
+    }
+    // Not `eprintln`, which the test runner hides.
+    _ = writeln!(
+        std::io::stderr(),
+        "note: no corpus at ../shared/corpus, so only generated files are tested"
+    );
+    None
+}
+
+/// One layer of one texture.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// Bytes outside printable ASCII are written as `\xNN`.
+    pub name: String,
+    /// The face or array layer.
+    pub layer: u32,
+    /// The number of leading levels that are whole.
+    pub mips: u32,
+    /// The stored format.
+    pub format: String,
+    /// Whether a reader may fairly decline it.
+    pub may_refuse: bool,
+    size: (u32, u32),
+    sha256: String,
+    grid: String,
+}
+
+/// Each file of the corpus with its rows, in file order.
+pub fn files() -> Vec<(PathBuf, Vec<Row>)> {
+    let Some(folder) = folder() else { return Vec::new() };
+    let manifest = std::fs::read_to_string(folder.join("manifest.tsv")).expect("a readable manifest");
+    let lines: Vec<Vec<&str>> = manifest.lines().skip(1).map(|line| line.split('\t').collect()).collect();
+    let row = |fields: &Vec<&str>| {
+        let number = |column: usize| fields[column].parse().expect("a number");
+        Row {
+            name: fields[1].into(),
+            layer: number(2),
+            size: (number(3), number(4)),
+            mips: number(5),
+            format: fields[6].into(),
+            sha256: fields[7].into(),
+            grid: fields[8].into(),
+            may_refuse: fields[9] == "refuse",
+        }
+    };
+    lines
+        .chunk_by(|a, b| a[0] == b[0])
+        .map(|lines| (folder.join(lines[0][0]), lines.iter().map(row).collect()))
+        .collect()
+}
+
+impl Row {
+    /// Whether the independent reader could decode it.
+    pub fn has_pixels(&self) -> bool {
+        !self.grid.is_empty()
+    }
+
+    /// Whether it is of a kind that texpool reads.
+    pub fn is_supported(&self, file: &Path) -> bool {
+        let stored = self.format.rsplit(':').next().unwrap_or_default().trim_end_matches("_SRGB");
+        let is_plain = [
+            "DXT1", "DXT2", "DXT3", "DXT4", "DXT5", "BC1", "BC2", "BC3", "BGRA8", "BGRX8", "RGBA8", "RGBX8",
+            "RGB8", "BGR8",
+        ]
+        .contains(&stored);
+        match file.extension().and_then(|extension| extension.to_str()) {
+            Some("txd") => is_plain && self.format.starts_with("D3D"),
+            Some("dds") => is_plain,
+            Some("img" | "ktx2") => false,
+            _ => self.format.starts_with("PNG:"),
+        }
+    }
+
+    /// Panics unless `picture` is this row's level 0. With `is_exact`, lossless formats must match
+    /// byte for byte; otherwise the means of 16 cells are compared.
+    pub fn assert_matches(&self, picture: &Picture, is_exact: bool, what: &str) {
+        assert_eq!((picture.width, picture.height), self.size, "size of {what}");
+        if is_exact && !self.sha256.is_empty() {
+            let digest: String =
+                Sha256::digest(&picture.rgba).iter().map(|byte| format!("{byte:02x}")).collect();
+            assert_eq!(digest, self.sha256, "texels of {what}");
+        }
+        let span =
+            |cell: u32, length: u32| cell * length / 4..(cell * length / 4 + 1).max((cell + 1) * length / 4);
+        let means = Picture::from_fn(4, 4, |column, row| {
+            let places = span(row, picture.height)
+                .flat_map(|y| span(column, picture.width).map(move |x| y * picture.width + x));
+            let texels: Vec<[u8; 4]> = places.map(|index| picture.texels()[index as usize]).collect();
+            std::array::from_fn(|channel| {
+                let sum: usize = texels.iter().map(|texel| usize::from(texel[channel])).sum();
+                ((2 * sum + texels.len()) / (2 * texels.len())) as u8
+            })
+        });
+        let rgba = (0..64)
+            .map(|index| u8::from_str_radix(&self.grid[2 * index..][..2], 16).expect("hex digits"))
+            .collect();
+        // BC decoders round their in-between colours differently.
+        means.assert_near(&Picture { width: 4, height: 4, rgba }, 2, what);
+    }
+}
