@@ -1,2 +1,30 @@
-//! x
-fn main() {}
+//! The `texpool` command.
+
+mod failures;
+mod fly;
+mod inputs;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use failures::Failures;
+
+/// Keeps a renderer's textures on the GPU and nowhere else
+#[derive(Parser)]
+#[command(name = "texpool", version)]
+enum Command {
+    /// Flies through a city made of textures, streaming them under a budget
+    Fly(fly::Options),
+}
+
+fn main() -> ExitCode {
+    let mut failures = Failures::default();
+    let result = match Command::parse() {
+        Command::Fly(options) => fly::run(&options, &mut failures),
+    };
+    if let Err(error) = result {
+        failures.report(format_args!("{error:#}"));
+    }
+    if failures.count() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,137 @@
+//! One frame after another: what the camera sees is selected and drawn, and the pool streams it.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use glam::Vec3;
+use texpool::{Config, Error, Event, Handle, Pool, Residency};
+
+use super::Renderer;
+use super::camera::Camera;
+use super::city::City;
+use super::face::Face;
+use super::report::Report;
+use crate::failures::Failures;
+use crate::inputs;
+
+pub struct Flight<R: Renderer> {
+    pub pool: Pool<R::Backend>,
+    pub is_tinted: bool,
+    renderer: R,
+    city: City,
+    source_bytes: u64,
+    failed: HashSet<Handle>,
+    started: Instant,
+    first_textured: Option<Duration>,
+    next_frame_times: Vec<Duration>,
+}
+
+impl<R: Renderer> Flight<R> {
+    pub fn new(
+        renderer: R,
+        backend: R::Backend,
+        budget: u64,
+        paths: &[PathBuf],
+        failures: &mut Failures,
+    ) -> Result<Self> {
+        let pool = Pool::new(backend, Config::with_budget(budget))?;
+        let started = Instant::now();
+        let inputs = inputs::open(paths, &pool, failures);
+        ensure!(!inputs.textures.is_empty(), "there is no texture to show");
+        Ok(Self {
+            city: City::new(&inputs.textures, &pool),
+            pool,
+            is_tinted: false,
+            renderer,
+            source_bytes: inputs.bytes,
+            failed: HashSet::new(),
+            started,
+            first_textured: None,
+            next_frame_times: Vec::new(),
+        })
+    }
+
+    pub fn frame(&mut self, camera: &Camera, failures: &mut Failures) -> Result<()> {
+        let faces = self.draw(camera)?;
+        self.renderer.present()?;
+        self.next_frame(failures)?;
+        self.next_frame_times.push(self.pool.stats().next_frame_time);
+        self.note_if_textured(&faces);
+        Ok(())
+    }
+
+    /// Waits until what the camera sees is as sharp as it will get.
+    pub fn settle(&mut self, camera: &Camera, failures: &mut Failures) -> Result<()> {
+        let faces = self.city.faces(camera);
+        faces
+            .iter()
+            .filter_map(|face| face.texture)
+            .for_each(|(handle, detail)| self.pool.request(handle, detail));
+        match self.pool.wait_for_selected() {
+            // The figures tell of the first, and events of the second.
+            Ok(()) | Err(Error::NoRoom { .. } | Error::File { .. }) => {}
+            Err(error) => return Err(error.into()),
+        }
+        self.first_textured.get_or_insert_with(|| self.started.elapsed());
+        self.next_frame(failures)
+    }
+
+    pub fn picture(&mut self, camera: &Camera) -> Result<Vec<u8>> {
+        self.draw(camera)?;
+        self.renderer.pixels()
+    }
+
+    pub fn report(&self) -> Report {
+        Report {
+            backend: R::NAME,
+            source_bytes: self.source_bytes,
+            stats: self.pool.stats(),
+            reserved_bytes: self.pool.reserved_bytes(),
+            first_textured: self.first_textured.unwrap_or_default(),
+            next_frame_times: self.next_frame_times.clone(),
+        }
+    }
+
+    fn draw(&mut self, camera: &Camera) -> Result<Vec<Face>> {
+        let mut faces = self.city.faces(camera);
+        for face in faces.iter_mut().filter(|_| self.is_tinted) {
+            face.light *= face.texture.map_or(Vec3::ONE, |(handle, _)| tint(self.pool.residency(handle)));
+        }
+        self.renderer.draw(&self.pool, &faces)?;
+        Ok(faces)
+    }
+
+    fn next_frame(&mut self, failures: &mut Failures) -> Result<()> {
+        let update = self.pool.next_frame()?;
+        update.changed.into_iter().for_each(|handle| self.renderer.forget(handle));
+        for event in update.events {
+            if let Event::Failed(handle, error) = event {
+                self.failed.insert(handle);
+                failures.report(error);
+            }
+        }
+        Ok(())
+    }
+
+    /// A texture that has failed, or that the budget has no room for, is not waited for.
+    fn note_if_textured(&mut self, faces: &[Face]) {
+        let is_textured =
+            |handle: Handle| self.pool.residency(handle).resident.is_some() || self.failed.contains(&handle);
+        let mut handles = faces.iter().filter_map(|face| face.texture).map(|(handle, _)| handle);
+        if self.first_textured.is_none() && (self.pool.stats().streaming == 0 || handles.all(is_textured)) {
+            self.first_textured = Some(self.started.elapsed());
+        }
+    }
+}
+
+/// Green has all that is wanted, yellow lacks one level, red more, and magenta has no pixels.
+fn tint(Residency { resident, wanted, .. }: Residency) -> Vec3 {
+    match resident.map(|resident| resident.saturating_sub(wanted.unwrap_or(resident))) {
+        Some(0) => Vec3::new(0.35, 1.0, 0.35),
+        Some(1) => Vec3::new(1.3, 1.1, 0.15),
+        Some(_) => Vec3::new(1.5, 0.2, 0.15),
+        None => Vec3::new(1.5, 0.1, 1.5),
+    }
+}

@@ -1,0 +1,156 @@
+//! `texpool fly`: chooses a window and a back end, and runs the flight.
+
+mod camera;
+mod city;
+mod face;
+mod flight;
+mod gpu;
+mod pack;
+mod report;
+mod software;
+mod window;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use bytesize::ByteSize;
+use texpool::{Backend, Handle, Heap, Pool};
+
+use crate::failures::{Failures, note};
+use camera::Camera;
+use face::Face;
+use flight::Flight;
+use window::Window;
+
+const WIDTH: u32 = 1280;
+const HEIGHT: u32 = 720;
+const FRAME_TIME: Duration = Duration::from_nanos(1_000_000_000 / 60 + 1);
+const HEADLESS_FRAMES: u64 = 600;
+const DEFAULT_SCREENSHOT: &str = "texpool-fly.png";
+/// In a window, the keys can raise the budget to this many times what it began as.
+const HEAP_HEADROOM: u64 = 8;
+
+#[derive(clap::Args)]
+#[command(after_help = window::KEYS)]
+pub struct Options {
+    /// TXD, DDS and PNG files, or folders of them [default: a generated pack]
+    paths: Vec<PathBuf>,
+    /// The most device memory for textures, such as 64MiB, 64mb or 1.5G
+    #[arg(long, value_name = "SIZE", default_value = "64MiB")]
+    budget: ByteSize,
+    /// What draws the scene; auto is wgpu if there is a driver for it
+    #[arg(long, value_enum, default_value_t = BackendChoice::Auto)]
+    backend: BackendChoice,
+    /// Run without a window, at most 60 frames a second
+    #[arg(long)]
+    headless: bool,
+    /// Stop after this many frames [default: 600 without a window]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    frames: Option<u64>,
+    /// Write the last frame as a PNG, after streaming has settled
+    #[arg(long, value_name = "FILE")]
+    screenshot: Option<PathBuf>,
+    /// Tint textures by how much detail they lack
+    #[arg(long)]
+    tint: bool,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum BackendChoice {
+    Auto,
+    Wgpu,
+    Software,
+}
+
+/// Draws faces with the textures of a pool.
+trait Renderer {
+    type Backend: Backend;
+    const NAME: &str;
+
+    /// Draws the faces, which are in order from near to far, and returns when the picture is done.
+    fn draw(&mut self, pool: &Pool<Self::Backend>, faces: &[Face]) -> Result<()>;
+    /// Lets go of anything that holds the old view of `handle`.
+    fn forget(&mut self, handle: Handle);
+    /// Shows the picture in the window, if there is one.
+    fn present(&mut self) -> Result<()>;
+    /// The picture, as RGBA.
+    fn pixels(&mut self) -> Result<Vec<u8>>;
+}
+
+pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
+    let paths = if options.paths.is_empty() { pack::generate()? } else { options.paths.clone() };
+    let mut screenshot = options.screenshot.as_deref();
+    let mut window = None;
+    if !options.headless {
+        window = Window::open();
+        if window.is_none() {
+            note("No display, so this runs headless.");
+            screenshot = screenshot.or(Some(Path::new(DEFAULT_SCREENSHOT)));
+        }
+    }
+    let (budget, surface) = (options.budget.as_u64(), window.as_ref().map(Window::surface));
+    let plan = Plan { options, paths, screenshot, window };
+    if options.backend != BackendChoice::Software {
+        match gpu::Gpu::new(surface.clone(), budget) {
+            Ok((renderer, backend)) => return plan.fly(renderer, backend, failures),
+            Err(error) if options.backend == BackendChoice::Wgpu => return Err(error),
+            Err(_) => note("No usable GPU driver, so this uses the software back end."),
+        }
+    }
+    let capacity = if surface.is_some() { budget.saturating_mul(HEAP_HEADROOM) } else { budget };
+    let heap = Heap::new(capacity.min(software::MAX_HEAP_BYTES))?;
+    plan.fly(software::Software::new(surface)?, heap, failures)
+}
+
+struct Plan<'a> {
+    options: &'a Options,
+    paths: Vec<PathBuf>,
+    screenshot: Option<&'a Path>,
+    window: Option<Window>,
+}
+
+impl Plan<'_> {
+    fn fly<R: Renderer>(mut self, renderer: R, backend: R::Backend, failures: &mut Failures) -> Result<()> {
+        let mut flight = Flight::new(renderer, backend, self.options.budget.as_u64(), &self.paths, failures)?;
+        flight.is_tinted = self.options.tint;
+        let frames =
+            self.options.frames.unwrap_or(if self.window.is_some() { u64::MAX } else { HEADLESS_FRAMES });
+        let mut camera = Camera::on_path(0);
+        for frame in 0..frames {
+            let started = Instant::now();
+            if let Some(window) = &mut self.window {
+                if !window.steer(&mut camera, &mut flight) {
+                    break;
+                }
+            } else {
+                camera = Camera::on_path(frame);
+            }
+            flight.frame(&camera, failures)?;
+            std::thread::sleep(FRAME_TIME.saturating_sub(started.elapsed()));
+        }
+        flight.settle(&camera, failures)?;
+        if let Some(path) = self.screenshot {
+            let written =
+                write_png(path, &flight.picture(&camera)?).with_context(|| format!("cannot write {path:?}"));
+            match written {
+                Ok(()) => note(format_args!("Wrote {path:?}.")),
+                Err(error) => failures.report(format_args!("{error:#}")),
+            }
+        }
+        flight.report().print(self.options.json)
+    }
+}
+
+fn write_png(path: &Path, rgba: &[u8]) -> Result<()> {
+    let mut encoder = png::Encoder::new(std::io::BufWriter::new(std::fs::File::create(path)?), WIDTH, HEIGHT);
+    encoder.set_color(png::ColorType::Rgb);
+    let rgb: Vec<u8> =
+        rgba.as_chunks().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&rgb)?;
+    Ok(writer.finish()?)
+}

@@ -1,0 +1,93 @@
+//! Generates the pack that `fly` shows when it is given no files.
+//!
+//! Each facade is a grid of a few painted tiles. Only those are compressed, and their blocks are then
+//! copied into place at every level, which makes hundreds of megabytes in seconds.
+
+mod canvas;
+mod facade;
+
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use texpool::formats::halve;
+use texpool::{ColourSpace, Format, Shape};
+
+use crate::failures::note;
+use canvas::TILE;
+use facade::{COLUMNS, Facade};
+
+const FACADES: u64 = 96;
+/// Change the number along with the painting, or old packs will be taken for the new one.
+const FOLDER: &str = "fly-pack-1";
+/// Down to this level a tile is at least one block.
+const LAST_TILED_LEVEL: u32 = (TILE / 4).ilog2();
+
+/// The pack's files, which are kept in the cache folder for the next run.
+pub fn generate() -> Result<Vec<PathBuf>> {
+    let cache = std::env::var_os("TEXPOOL_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let cache = cache
+        .or_else(|| Some(dirs::cache_dir()?.join("texpool")))
+        .context("there is no cache folder: set TEXPOOL_CACHE_DIR")?;
+    let folder = cache.join(FOLDER);
+    let paths: Vec<PathBuf> = (0..FACADES).map(|seed| folder.join(format!("facade-{seed:02}.dds"))).collect();
+    let missing: Vec<(u64, &PathBuf)> = (0..).zip(&paths).filter(|(_, path)| !path.exists()).collect();
+    if !missing.is_empty() {
+        note(format_args!("Generating {} textures in {folder:?}.", missing.len()));
+        let written = std::fs::create_dir_all(&folder).map_err(anyhow::Error::from);
+        let written = written.and_then(|()| {
+            missing.par_iter().try_for_each(|&(seed, path)| write(&Facade::new(seed), &folder, path))
+        });
+        written.with_context(|| {
+            format!("cannot write the pack to {folder:?}; TEXPOOL_CACHE_DIR can name another place")
+        })?;
+    }
+    Ok(paths)
+}
+
+fn write(facade: &Facade, folder: &Path, path: &Path) -> Result<()> {
+    let shape = Shape::flat(COLUMNS * TILE, facade.rows.len() as u32 * TILE, Format::Bc1);
+    // It gets its name only when it is whole.
+    let mut out = BufWriter::with_capacity(256 << 10, tempfile::NamedTempFile::new_in(folder)?);
+    dds::header::Header::new_image(shape.width, shape.height, dds::Format::BC1_UNORM)
+        .with_mipmaps()
+        .write(&mut out)?;
+
+    let mut tiles = facade.tiles.clone();
+    for level in 0..LAST_TILED_LEVEL {
+        let side = TILE >> level;
+        let blocks: Vec<Vec<u8>> =
+            tiles.iter().map(|tile| compress(tile, side, side)).collect::<Result<_>>()?;
+        assemble(facade, &blocks, side / 4, &mut out)?;
+        tiles = tiles.iter().map(|tile| halve(tile, side, side, ColourSpace::Srgb)).collect();
+    }
+    let mut whole = Vec::new();
+    assemble(facade, &tiles, TILE >> LAST_TILED_LEVEL, &mut whole)?;
+    for level in LAST_TILED_LEVEL..shape.levels {
+        let (width, height) = shape.level_size(level);
+        out.write_all(&compress(&whole, width, height)?)?;
+        whole = halve(&whole, width, height, ColourSpace::Srgb);
+    }
+    out.into_inner()?.persist(path)?;
+    Ok(())
+}
+
+/// Lays out tiles that each have `rows` rows of bytes.
+fn assemble(facade: &Facade, tiles: &[Vec<u8>], rows: u32, out: &mut impl Write) -> Result<()> {
+    let row_bytes = tiles[0].len() / rows as usize;
+    for (floor, row) in facade.rows.iter().flat_map(|floor| (0..rows as usize).map(move |row| (floor, row))) {
+        floor.iter().try_for_each(|&tile| out.write_all(&tiles[tile][row * row_bytes..][..row_bytes]))?;
+    }
+    Ok(())
+}
+
+fn compress(rgba: &[u8], width: u32, height: u32) -> Result<Vec<u8>> {
+    let image = dds::ImageView::new(rgba, dds::Size::new(width, height), dds::ColorFormat::RGBA_U8)
+        .context("a level has the wrong size")?;
+    let mut options = dds::EncodeOptions::default();
+    options.quality = dds::CompressionQuality::Fast;
+    let mut blocks = Vec::new();
+    dds::encode(&mut blocks, image, dds::Format::BC1_UNORM, None, &options)?;
+    Ok(blocks)
+}

@@ -1,0 +1,88 @@
+//! The figures that a flight ends with.
+
+use std::io::{ErrorKind, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use bytesize::ByteSize;
+use texpool::Stats;
+
+pub struct Report {
+    pub backend: &'static str,
+    pub source_bytes: u64,
+    pub stats: Stats,
+    pub reserved_bytes: Option<u64>,
+    pub first_textured: Duration,
+    pub next_frame_times: Vec<Duration>,
+}
+
+impl Report {
+    pub fn print(mut self, as_json: bool) -> Result<()> {
+        self.next_frame_times.sort_unstable();
+        let text = if as_json { format!("{:#}", self.json()) } else { self.table() };
+        match writeln!(std::io::stdout(), "{text}") {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn next_frame_ms(&self, percentile: usize) -> f64 {
+        let rank = (self.next_frame_times.len() * percentile).div_ceil(100);
+        self.next_frame_times.get(rank.saturating_sub(1)).map_or(0.0, milliseconds)
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let stats = &self.stats;
+        serde_json::json!({
+            "backend": self.backend,
+            "textures": stats.textures,
+            "frames": self.next_frame_times.len(),
+            "source_bytes": self.source_bytes,
+            "budget_bytes": stats.budget_bytes,
+            "peak_device_bytes": stats.peak_device_bytes,
+            "reserved_bytes": self.reserved_bytes,
+            "wanted_bytes": stats.wanted_bytes,
+            "short_of_budget": stats.short_of_budget,
+            "bytes_read": stats.bytes_read,
+            "evictions": stats.evictions,
+            "first_textured_ms": milliseconds(&self.first_textured),
+            "next_frame_p99_ms": self.next_frame_ms(99),
+            "next_frame_max_ms": self.next_frame_ms(100),
+        })
+    }
+
+    fn table(&self) -> String {
+        let stats = &self.stats;
+        let rows = [
+            ("Back end", format!("{}, {} frames", self.backend, self.next_frame_times.len())),
+            ("Textures", format!("{}, in {} of files", stats.textures, ByteSize(self.source_bytes))),
+            (
+                "Device memory",
+                format!(
+                    "{} at most, of a budget of {}",
+                    ByteSize(stats.peak_device_bytes),
+                    ByteSize(stats.budget_bytes)
+                ),
+            ),
+            (
+                "Last frame",
+                format!(
+                    "{} wanted, {} textures short of budget",
+                    ByteSize(stats.wanted_bytes),
+                    stats.short_of_budget
+                ),
+            ),
+            ("Read", format!("{}, with {} evictions", ByteSize(stats.bytes_read), stats.evictions)),
+            ("All textured", format!("after {:.0} ms", milliseconds(&self.first_textured))),
+            (
+                "next_frame",
+                format!("{:.2} ms p99, {:.2} ms at most", self.next_frame_ms(99), self.next_frame_ms(100)),
+            ),
+        ];
+        rows.map(|(name, value)| format!("{name:<15}{value}")).join("\n")
+    }
+}
+
+fn milliseconds(time: &Duration) -> f64 {
+    time.as_micros() as f64 / 1000.0
+}

@@ -1,0 +1,54 @@
+//! Turns the paths on a command line into loaded textures.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::PathBuf;
+
+use texpool::{Catalog, Error, Handle};
+use walkdir::WalkDir;
+
+use crate::failures::Failures;
+
+#[derive(Default)]
+pub struct Inputs {
+    /// In order of path, and then as in each file.
+    pub textures: Vec<Handle>,
+    /// The size of the files that hold them.
+    pub bytes: u64,
+}
+
+/// Opens every file in or below `paths`, each once.
+pub fn open(paths: &[PathBuf], catalog: &Catalog, failures: &mut Failures) -> Inputs {
+    let (mut inputs, mut seen) = (Inputs::default(), HashSet::new());
+    for root in paths {
+        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
+            let opened = match entry {
+                Ok(entry) if entry.file_type().is_dir() => continue,
+                Ok(entry) => catalog.open(entry.path()).map(|dictionary| (dictionary, entry)),
+                Err(error) => {
+                    let path = error.path().unwrap_or(root).to_owned();
+                    Err(Error::file(
+                        &path,
+                        "",
+                        error
+                            .into_io_error()
+                            .unwrap_or_else(|| io::Error::other("it links to a folder above it")),
+                    ))
+                }
+            };
+            match opened {
+                Ok((dictionary, entry)) if seen.insert(dictionary) => {
+                    catalog.refused(dictionary).iter().for_each(|error| failures.report(error));
+                    let textures = catalog.textures(dictionary);
+                    if !textures.is_empty() {
+                        inputs.bytes += entry.metadata().map_or(0, |metadata| metadata.len());
+                    }
+                    inputs.textures.extend(textures);
+                }
+                Ok(_) => {}
+                Err(error) => failures.report(error),
+            }
+        }
+    }
+    inputs
+}
