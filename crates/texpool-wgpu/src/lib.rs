@@ -18,6 +18,7 @@ mod ring;
 mod submissions;
 mod texture;
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use texpool::{Backend, Band, Error, Fence, Format, Shape};
@@ -87,7 +88,8 @@ fn allocate<T>(device: &Device, create: impl FnOnce() -> T) -> Result<T, Error> 
 }
 
 impl Backend for Wgpu {
-    type Texture = TextureView;
+    // A view is a large struct, and `select` is faster through a dense table of pointers.
+    type Texture = Arc<TextureView>;
     type View<'a> = &'a TextureView;
 
     fn padded_bytes(&self, shape: &Shape) -> Option<u64> {
@@ -117,7 +119,7 @@ impl Backend for Wgpu {
         self.device.generate_allocator_report().map(|report| report.total_reserved_bytes)
     }
 
-    fn placeholder(&mut self, shape: &Shape, colour: [u8; 4]) -> Result<TextureView, Error> {
+    fn placeholder(&mut self, shape: &Shape, colour: [u8; 4]) -> Result<Self::Texture, Error> {
         let view = texture::create(&self.device, shape)?;
         let layout =
             wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4), rows_per_image: Some(1) };
@@ -128,14 +130,14 @@ impl Backend for Wgpu {
             layout,
             texture.size(),
         );
-        Ok(view)
+        Ok(Arc::new(view))
     }
 
-    fn create(&mut self, shape: &Shape, _: Option<Instant>) -> Result<Option<TextureView>, Error> {
-        texture::create(&self.device, shape).map(Some)
+    fn create(&mut self, shape: &Shape, _: Option<Instant>) -> Result<Option<Self::Texture>, Error> {
+        Ok(Some(Arc::new(texture::create(&self.device, shape)?)))
     }
 
-    fn write(&mut self, view: &TextureView, shape: &Shape, band: Band, bytes: &[u8]) -> Result<u32, Error> {
+    fn write(&mut self, view: &Self::Texture, shape: &Shape, band: Band, bytes: &[u8]) -> Result<u32, Error> {
         let row_bytes = shape.row_bytes(band.level);
         if self.is_gl && shape.format.is_compressed() && !row_bytes.is_multiple_of(ring::ROW_ALIGNMENT) {
             // GL silently drops compressed rows that are padded, as those in a buffer must be.
@@ -156,7 +158,7 @@ impl Backend for Wgpu {
         Ok(rows)
     }
 
-    fn copy(&mut self, from: &TextureView, from_level: u32, to: &TextureView, shape: &Shape, band: Band) {
+    fn copy(&mut self, from: &Self::Texture, from_level: u32, to: &Self::Texture, shape: &Shape, band: Band) {
         let source = texture::corner(from, shape, Band { level: from_level, ..band });
         let (target, extent) = (texture::corner(to, shape, band), texture::extent(shape, band));
         encoder(&mut self.encoder, &self.device).copy_texture_to_texture(source, target, extent);
@@ -173,13 +175,13 @@ impl Backend for Wgpu {
         self.submissions.finished(&self.device, block)
     }
 
-    fn destroy(&mut self, view: TextureView) {
+    fn destroy(&mut self, view: Self::Texture) {
         // Dropping is not enough: a host's stale bind group would keep the memory.
         view.texture().destroy();
     }
 
     #[inline]
-    fn view<'a>(&'a self, view: &'a TextureView) -> &'a TextureView {
+    fn view<'a>(&'a self, view: &'a Self::Texture) -> &'a TextureView {
         view
     }
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use texpool::Error;
 use wgpu::{
-    Buffer, BufferAsyncError, BufferUsages, CommandEncoder, Device, TexelCopyBufferInfo,
+    Buffer, BufferAsyncError, BufferUsages, BufferViewMut, CommandEncoder, Device, TexelCopyBufferInfo,
     TexelCopyBufferLayout,
 };
 
@@ -26,6 +26,8 @@ pub struct Ring {
     /// Written since the last submission. Only the last has room, from `used` on.
     open: Vec<Buffer>,
     used: usize,
+    /// The last open slot's memory. Asking wgpu for it costs more than a small level's copy.
+    mapped: Option<BufferViewMut>,
     /// Submitted, oldest first, and mapped again once the device has read them.
     in_flight: VecDeque<(Buffer, MapResult)>,
 }
@@ -33,7 +35,7 @@ pub struct Ring {
 impl Ring {
     pub fn new(bytes: u64) -> Self {
         let max_slots = (bytes as usize / SLOT_BYTES).max(1);
-        Self { max_slots, ready: Vec::new(), open: Vec::new(), used: 0, in_flight: VecDeque::new() }
+        Self { max_slots, ready: Vec::new(), open: Vec::new(), used: 0, mapped: None, in_flight: VecDeque::new() }
     }
 
     fn slots(&self) -> usize {
@@ -76,7 +78,7 @@ impl Ring {
         let buffer = self.open.last().expect("a slot is open");
         let (offset, rows) = (self.used, wanted.min((SLOT_BYTES - self.used) / pitch));
         let end = offset + rows * pitch;
-        let mut mapped = buffer.get_mapped_range_mut(offset as u64..end as u64);
+        let mut mapped = self.mapped.get_or_insert_with(|| buffer.get_mapped_range_mut(..)).slice(offset..end);
         if pitch == row_bytes {
             mapped.copy_from_slice(&bytes[..rows * pitch]);
         } else {
@@ -105,12 +107,13 @@ impl Ring {
         }
         let Some(buffer) = self.ready.pop() else { return Ok(false) };
         self.open.push(buffer);
-        self.used = 0;
+        (self.used, self.mapped) = (0, None);
         Ok(true)
     }
 
     /// Hands the written slots to the device, for the submission of `encoder`.
     pub fn close(&mut self, encoder: &CommandEncoder) {
+        self.mapped = None;
         for buffer in self.open.drain(..) {
             buffer.unmap();
             let result = MapResult::default();

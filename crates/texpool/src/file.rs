@@ -1,6 +1,6 @@
 //! Files are read again whenever levels are needed, and never held or mapped.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -35,14 +35,16 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn find(path: &Path) -> io::Result<Self> {
-        let metadata = fs::metadata(path)?;
-        // Opening a pipe or a device could block for ever.
+    /// Opens whichever version is at `path` now.
+    pub fn find(path: &Path, bytes_read: &Arc<AtomicU64>) -> io::Result<(Self, OpenFile)> {
+        let file = system::open(path)?;
+        let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(io::Error::other("not a regular file"));
         }
-        let identity = Identity { place: system::place(path, &metadata)?, version: Version::of(&metadata) };
-        Ok(Self { path: std::path::absolute(path)?, identity })
+        let version = Version::of(&metadata);
+        let identity = Identity { place: system::place(path, &metadata)?, version };
+        Ok((Self { path: std::path::absolute(path)?, identity }, OpenFile { file, version, bytes_read: bytes_read.clone() }))
     }
 
     pub fn open(&self, bytes_read: &Arc<AtomicU64>) -> io::Result<OpenFile> {
@@ -102,8 +104,8 @@ mod system {
     }
 
     pub fn open(path: &Path) -> io::Result<File> {
-        // The flag does nothing to a regular file, but a pipe may since have taken its place.
-        File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)
+        // The flags do nothing to a regular file, but opening a pipe would block for ever.
+        File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
     }
 
     pub fn read_exact_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {

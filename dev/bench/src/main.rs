@@ -1,2 +1,47 @@
-//! x
-fn main() {}
+//! Runs every benchmark beside its baselines and prints one table. `scripts/bench` calls it.
+//!
+//! Each measurement has a process of its own, and rounds of them are interleaved, so that neither
+//! memory nor a busy moment carries over from one variant to another. It needs Linux's `/proc`.
+
+mod flying;
+mod frames;
+mod loading;
+mod packs;
+mod probe;
+mod table;
+
+use anyhow::{Result, bail};
+
+use table::Table;
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    if let ["probe", probe @ ..] = &arguments[..] {
+        let figures = match probe {
+            ["packs"] => packs::write()?,
+            ["load", variant, pack] => loading::probe(variant, pack)?,
+            ["select"] => frames::probe_select()?,
+            ["scale"] => frames::probe_scale()?,
+            ["stream", backend, pack] => frames::probe_stream(backend, pack)?,
+            ["psnr", first, second] => flying::probe_psnr(first, second),
+            _ => bail!("there is no probe {probe:?}"),
+        };
+        println!("{}", serde_json::to_string(&figures)?);
+        return Ok(());
+    }
+
+    type Group = fn(&mut Table) -> Result<()>;
+    let groups: [(&str, Group); 3] = [("load", loading::run), ("fly", flying::run), ("frames", frames::run)];
+    if let Some(unknown) = arguments.iter().find(|name| groups.iter().all(|(known, _)| known != *name)) {
+        bail!("there is no group {unknown:?}: choose from load, fly and frames");
+    }
+    probe::run(&["packs"])?;
+    let mut table = Table::default();
+    for (name, group) in groups.into_iter().filter(|(name, _)| arguments.is_empty() || arguments.contains(name)) {
+        eprintln!("Running {name}...");
+        group(&mut table)?;
+    }
+    print!("{table}");
+    Ok(())
+}

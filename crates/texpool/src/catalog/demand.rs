@@ -85,12 +85,21 @@ impl Demand {
     #[inline]
     pub fn ask(&self, handle: Handle, detail: Detail) -> bool {
         let Some(slot) = self.live_slot(handle) else { return false };
-        let octave = detail.octave(f32::from_bits(slot.side.load(Relaxed)));
+        self.raise(slot, handle.index, detail.octave(f32::from_bits(slot.side.load(Relaxed))));
+        true
+    }
+
+    /// Asks again for what was collected, so that it is collected next time too.
+    pub fn put_back(&self, index: u32, octave: Octave) {
+        self.raise(self.slot(index), index, octave);
+    }
+
+    #[inline]
+    fn raise(&self, slot: &Slot, index: u32, octave: Octave) {
         slot.asked[usize::from(octave)].store(true, Relaxed);
         if !slot.is_watched.load(Relaxed) {
-            self.announce(slot, handle.index);
+            self.announce(slot, index);
         }
-        true
     }
 
     #[cold]

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU64;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::file::Source;
+use crate::file::{OpenFile, Source};
 use crate::{ColourSpace, Detail, Dictionary, Error, Handle, Shape};
 pub(crate) use demand::Collector;
 use demand::Demand;
@@ -172,11 +172,11 @@ impl Catalog {
         check: impl Fn(&Contents) -> Result<(), Error>,
     ) -> Result<(MutexGuard<'_, Registry>, Dictionary), Error> {
         let _span = tracing::debug_span!("texpool::load", ?path).entered();
-        let source = Source::find(path).map_err(|error| Error::file(path, "", error))?;
+        let (source, file) = Source::find(path, &self.bytes_read).map_err(|error| Error::file(path, "", error))?;
         let identity = source.identity.clone();
         let mut registry = self.registry.lock();
         if registry.find_shared(&identity, options).is_none() {
-            let contents = MutexGuard::unlocked(&mut registry, || self.read_headers(path, source, options))?;
+            let contents = MutexGuard::unlocked(&mut registry, || read_headers(path, source, file, options))?;
             check(&contents)?;
             // Another thread may have loaded it meanwhile.
             if registry.find_shared(&identity, options).is_none() {
@@ -189,18 +189,18 @@ impl Catalog {
         Ok((registry, dictionary))
     }
 
-    fn read_headers(&self, path: &Path, source: Source, options: LoadOptions) -> Result<Contents, Error> {
-        let file = source.open(&self.bytes_read).map_err(|error| Error::file(path, "", error))?;
-        let (mut images, mut refused) = (Vec::new(), Vec::new());
-        for texture in texpool_formats::scan(&file).map_err(|error| Error::file(path, "", error))? {
-            match texture {
-                Ok(image) => images.push(image),
-                Err(refusal) => refused.push(Error::file(path, &refusal.name, refusal.error)),
-            }
+}
+
+fn read_headers(path: &Path, source: Source, file: OpenFile, options: LoadOptions) -> Result<Contents, Error> {
+    let (mut images, mut refused) = (Vec::new(), Vec::new());
+    for texture in texpool_formats::scan(&file).map_err(|error| Error::file(path, "", error))? {
+        match texture {
+            Ok(image) => images.push(image),
+            Err(refusal) => refused.push(Error::file(path, &refusal.name, refusal.error)),
         }
-        images.iter_mut().for_each(|image| image.set_colour_space(options.colour_space));
-        Ok(Contents { source, images: images.into(), refused: refused.into() })
     }
+    images.iter_mut().for_each(|image| image.set_colour_space(options.colour_space));
+    Ok(Contents { source, images: images.into(), refused: refused.into() })
 }
 
 fn name_of<'a>(image: &'a texpool_formats::Image, contents: &'a Contents) -> std::borrow::Cow<'a, str> {

@@ -18,6 +18,7 @@ const MAX_PACKING_TIME: Duration = Duration::from_millis(4);
 const MIN_ROOM: usize = 24 << 10;
 
 pub(super) fn run(shared: &Shared) {
+    defer_to_other_threads();
     let mut last_file = None;
     let mut state = shared.state.lock();
     while !state.is_stopping {
@@ -29,6 +30,18 @@ pub(super) fn run(shared: &Shared) {
         }
     }
 }
+
+/// Linux lets a thread that wakes take the waker's core, which here would be in the middle of
+/// `next_frame`. A batch thread has the same share of time, but waits its turn.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "a system call")]
+fn defer_to_other_threads() {
+    // SAFETY: all zeros is a valid `sched_param`, and it outlives the call, which only reads it.
+    unsafe { libc::pthread_setschedparam(libc::pthread_self(), libc::SCHED_BATCH, &std::mem::zeroed()) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn defer_to_other_threads() {}
 
 fn fill_parcel(shared: &Shared, state: &mut MutexGuard<State>, mut job: Job, last_file: &mut LastFile) {
     state.lent += 1;

@@ -36,9 +36,8 @@ impl<B: Backend> Pool<B> {
         // A lowered budget takes effect whatever time that takes.
         meter.begin(by(25).filter(|_| self.planner.ledger.used() <= self.config.budget));
         self.free_retired(&mut meter, false)?;
-        meter.begin(by(25));
-        self.hear_news(&mut meter);
-        self.hear_demand();
+        meter.begin(by(40));
+        self.hear_all(&mut meter);
         meter.begin(by(70));
         self.loader.receive(&mut self.builds.parcels, false);
         tracing::debug_span!("texpool::upload").in_scope(|| self.upload(&mut meter))?;
@@ -87,8 +86,7 @@ impl<B: Backend> Pool<B> {
     }
 
     fn catch_up(&mut self) {
-        self.hear_news(&mut Meter::new(0, self.command_cost));
-        self.hear_demand();
+        self.hear_all(&mut Meter::new(0, self.command_cost));
     }
 
     fn wait_for(&mut self, requests: &[(Id, Octave)]) -> Result<(), Error> {

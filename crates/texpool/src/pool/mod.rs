@@ -45,6 +45,8 @@ pub struct Pool<B: Backend> {
     palette: Palette<B>,
     collector: Collector,
     asked: Vec<(Id, Octave)>,
+    /// Selected textures that the last frame had no time to take in.
+    unheard: usize,
     planner: Planner,
     /// By shape and number of stored levels.
     ladders: FxHashMap<(Shape, u32), Arc<Ladder>>,
@@ -78,6 +80,7 @@ impl<B: Backend> Pool<B> {
             tenants: Vec::new(),
             collector: Collector::default(),
             asked: Vec::new(),
+            unheard: 0,
             ladders: FxHashMap::default(),
             builds: Builds::new(),
             retirement: Retirement::new(),
@@ -219,7 +222,7 @@ impl<B: Backend> Pool<B> {
             retired_bytes: ledger.retired,
             peak_device_bytes: ledger.peak,
             wanted_bytes: outlook.wanted_bytes,
-            streaming: outlook.streaming,
+            streaming: outlook.streaming + self.unheard,
             short_of_budget: outlook.short_of_budget,
             working_bytes: self.loader.working_bytes() + self.backend.staging_bytes(),
             bytes_read: self.catalog.bytes_read.load(Relaxed),

@@ -8,6 +8,9 @@ use crate::catalog::{News, Origin};
 use crate::planner::{ABSENT, Id, Ladder, Level};
 use crate::{Backend, Error, Event, Handle, Update};
 
+/// Slots whose news is taken in however late a frame is.
+const NEWS_BATCH: usize = 128;
+
 /// A loaded texture.
 pub struct Tenant {
     pub handle: Handle,
@@ -46,23 +49,26 @@ impl<B: Backend> Pool<B> {
         self.tenant(handle).ok_or(Error::Stale)
     }
 
-    pub(super) fn hear_news(&mut self, meter: &mut Meter) {
-        // The clock costs about as much as a slot does.
-        const BATCH: usize = 64;
-        while meter.step() {
-            for _ in 0..BATCH {
-                let Some(id) = self.catalog.registry.lock().next_changed() else { return };
-                self.hear_of(id);
-            }
-        }
-    }
-
-    /// Passes this frame's selections to the planner.
-    pub(super) fn hear_demand(&mut self) {
+    /// Passes this frame's selections to the planner, and then the catalog's other news. New textures
+    /// that there is no time for are taken in later.
+    pub(super) fn hear_all(&mut self, meter: &mut Meter) {
+        // The clock costs about as much as a slot does, so it is read once for many.
+        let mut slots = 0_usize;
+        let mut has_time = || {
+            let has_time = !slots.is_multiple_of(NEWS_BATCH) || meter.step();
+            slots += usize::from(has_time);
+            has_time
+        };
         let mut asked = std::mem::take(&mut self.asked);
         self.collector.collect(&self.catalog.demand, &mut asked);
+        self.unheard = 0;
         for (id, octave) in asked.drain(..) {
             if !self.planner.knows(id) {
+                if self.unheard > 0 || !has_time() {
+                    self.catalog.demand.put_back(id, octave);
+                    self.unheard += 1;
+                    continue;
+                }
                 self.hear_of(id);
             }
             if self.planner.knows(id) {
@@ -70,6 +76,12 @@ impl<B: Backend> Pool<B> {
             }
         }
         self.asked = asked;
+
+        for slot in 0.. {
+            let next = (slot < NEWS_BATCH || has_time()).then(|| self.catalog.registry.lock().next_changed());
+            let Some(id) = next.flatten() else { break };
+            self.hear_of(id);
+        }
     }
 
     fn hear_of(&mut self, id: Id) {

@@ -1,0 +1,89 @@
+//! What measurements share: running one in its own process, the device, and the figures.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use texpool::{Config, Pool};
+use texpool_wgpu::Wgpu;
+
+pub const MIB: f64 = (1 << 20) as f64;
+/// More than any pack needs.
+pub const AMPLE_BUDGET: u64 = 1 << 30;
+
+pub type Figures = BTreeMap<String, f64>;
+
+pub fn figures<const N: usize>(named: [(&str, f64); N]) -> Figures {
+    named.map(|(name, value)| (name.into(), value)).into()
+}
+
+pub fn run(arguments: &[&str]) -> Result<Figures> {
+    let output = Command::new(std::env::current_exe()?).arg("probe").args(arguments).output()?;
+    ensure!(output.status.success(), "{arguments:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+/// Measures each variant in turn, `rounds` times over, and gives the median of each of its figures.
+pub fn interleave<T, const N: usize>(rounds: usize, variants: [T; N], measure: impl Fn(&T) -> Result<Figures>) -> Result<[Figures; N]> {
+    let mut samples = [const { Vec::new() }; N];
+    for _ in 0..rounds {
+        for (variant, samples) in variants.iter().zip(&mut samples) {
+            samples.push(measure(variant)?);
+        }
+    }
+    Ok(samples.map(|samples| {
+        let median = |name: &String| (name.clone(), percentile(samples.iter().map(|figures| figures[name]).collect(), 50));
+        samples[0].keys().map(median).collect()
+    }))
+}
+
+pub fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() * percent).div_ceil(100) - 1]
+}
+
+pub fn milliseconds(time: Duration) -> f64 {
+    time.as_secs_f64() * 1000.0
+}
+
+/// A line of `/proc/self/status` that is given in kB, in MiB.
+pub fn memory(field: &str) -> Result<f64> {
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let value = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1));
+    Ok(value.context("no such field")?.parse::<f64>()? / 1024.0)
+}
+
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+}
+
+impl Gpu {
+    /// An idle device. Baselines have wgpu's default memory hints, as Bevy does.
+    pub fn new(is_for_pool: bool) -> Result<Self> {
+        let backends = wgpu::Backends::PRIMARY;
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..wgpu::InstanceDescriptor::new_without_display_handle() });
+        let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
+        let mut descriptor = Wgpu::device_descriptor(&adapter, AMPLE_BUDGET);
+        if !is_for_pool {
+            descriptor.memory_hints = Default::default();
+        }
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
+        let gpu = Self { device, queue };
+        gpu.finish()?;
+        Ok(gpu)
+    }
+
+    /// A pool with the default settings.
+    pub fn pool(&self) -> Result<Pool<Wgpu>> {
+        Ok(Pool::new(Wgpu::new(&self.device, &self.queue), Config::with_budget(AMPLE_BUDGET))?)
+    }
+
+    /// Waits until the queue is idle.
+    pub fn finish(&self) -> Result<()> {
+        self.queue.submit([]);
+        self.device.poll(wgpu::PollType::wait_indefinitely())?;
+        Ok(())
+    }
+}
