@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 
-use texpool::{Catalog, Error, Handle};
+use texpool::{Catalog, Error, Handle, LoadOptions};
 use walkdir::WalkDir;
 
 use crate::failures::Failures;
@@ -19,36 +19,39 @@ pub struct Inputs {
 
 /// Opens every file in or below `paths`, each once.
 pub fn open(paths: &[PathBuf], catalog: &Catalog, failures: &mut Failures) -> Inputs {
+    let files = list_files(paths, failures);
     let (mut inputs, mut seen) = (Inputs::default(), HashSet::new());
-    for root in paths {
-        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
-            let opened = match entry {
-                Ok(entry) if entry.file_type().is_dir() => continue,
-                Ok(entry) => catalog.open(entry.path()).map(|dictionary| (dictionary, entry)),
-                Err(error) => {
-                    let path = error.path().unwrap_or(root).to_owned();
-                    Err(Error::file(
-                        &path,
-                        "",
-                        error
-                            .into_io_error()
-                            .unwrap_or_else(|| io::Error::other("it links to a folder above it")),
-                    ))
+    for (path, opened) in files.iter().zip(catalog.open_all(&files, LoadOptions::default())) {
+        match opened {
+            Ok(dictionary) if seen.insert(dictionary) => {
+                catalog.refused(dictionary).iter().for_each(|error| failures.report(error));
+                let textures = catalog.textures(dictionary);
+                if !textures.is_empty() {
+                    inputs.bytes += path.metadata().map_or(0, |metadata| metadata.len());
                 }
-            };
-            match opened {
-                Ok((dictionary, entry)) if seen.insert(dictionary) => {
-                    catalog.refused(dictionary).iter().for_each(|error| failures.report(error));
-                    let textures = catalog.textures(dictionary);
-                    if !textures.is_empty() {
-                        inputs.bytes += entry.metadata().map_or(0, |metadata| metadata.len());
-                    }
-                    inputs.textures.extend(textures);
-                }
-                Ok(_) => {}
-                Err(error) => failures.report(error),
+                inputs.textures.extend(textures);
             }
+            Ok(_) => {}
+            Err(error) => failures.report(error),
         }
     }
     inputs
+}
+
+fn list_files(paths: &[PathBuf], failures: &mut Failures) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for root in paths {
+        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) => files.push(entry.into_path()),
+                Err(error) => {
+                    let path = error.path().unwrap_or(root).to_owned();
+                    let cause = error.into_io_error().unwrap_or_else(|| io::Error::other("it links to a folder above it"));
+                    failures.report(Error::file(&path, "", cause));
+                }
+            }
+        }
+    }
+    files
 }

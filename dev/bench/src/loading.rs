@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use texpool::{Detail, Handle, Pool};
+use texpool::{Detail, Handle, LoadOptions, Pool};
 use texpool_wgpu::Wgpu;
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
@@ -25,18 +25,19 @@ pub fn run(table: &mut Table) -> Result<()> {
     table.add("- peak memory beyond the texels", wait["extra"], Some(("usual", usual["extra"])), "MiB", Goal::AtMost(16.0));
     table.add("- until each shows its own pixels", first["ms"], Some(("usual", usual["ms"])), "ms", Goal::Faster(50.0));
 
-    let variants = ["usual", "careful", "limit", "wait", "frames"];
-    let [usual, careful, limit, wait, frames] = interleave(ROUNDS, variants, |variant| probe::run(&["load", variant, "small"]))?;
+    let variants = ["usual", "careful", "limit", "wait", "frames", "singly"];
+    let [usual, careful, limit, wait, frames, singly] = interleave(ROUNDS, variants, |variant| probe::run(&["load", variant, "small"]))?;
     table.add("10,000 small DDS to full detail", wait["ms"], Some(("usual", usual["ms"])), "ms", Goal::Faster(3.0));
     table.add("", wait["ms"], Some(("careful", careful["ms"])), "ms", Goal::Faster(2.0));
     table.add("", wait["ms"], Some(("limit", limit["ms"])), "ms", Goal::None);
+    table.add("- with load on each file, not load_all", singly["ms"], Some(("careful", careful["ms"])), "ms", Goal::None);
     table.add("- streamed, frames back to back", frames["ms"], Some(("usual", usual["ms"])), "ms", Goal::None);
     Ok(())
 }
 
 pub fn probe(variant: &str, pack: &str) -> Result<Figures> {
     let paths = packs::files(pack)?;
-    let gpu = Gpu::new(matches!(variant, "wait" | "frames" | "first"))?;
+    let gpu = Gpu::new(matches!(variant, "wait" | "singly" | "frames" | "first"))?;
     // This resets the peak.
     std::fs::write("/proc/self/clear_refs", "5")?;
     let idle = memory("VmRSS")?;
@@ -94,10 +95,14 @@ fn load_whole(gpu: &Gpu, path: &PathBuf) -> Result<(wgpu::TextureView, Vec<u8>)>
 
 fn load_pooled(gpu: &Gpu, paths: &[PathBuf], variant: &str) -> Result<(Pool<Wgpu>, Vec<Handle>)> {
     let mut pool = gpu.pool()?;
-    let handles: Vec<Handle> = paths.iter().map(|path| pool.load(path)).collect::<Result<_, _>>()?;
+    let loads = match variant {
+        "singly" => paths.iter().map(|path| pool.load(path)).collect(),
+        _ => pool.load_all(paths, LoadOptions::default()),
+    };
+    let handles: Vec<Handle> = loads.into_iter().collect::<Result<_, _>>()?;
     loop {
         handles.iter().for_each(|&handle| _ = pool.select(handle, Detail::Full));
-        if variant == "wait" {
+        if matches!(variant, "wait" | "singly") {
             pool.wait_for_selected()?;
         }
         pool.next_frame()?;

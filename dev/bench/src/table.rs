@@ -30,9 +30,9 @@ impl Table {
             Goal::None => (String::new(), true),
         };
         let ratio = match goal {
-            Goal::Within(_) => format!("{:.2}x of it", ours / theirs),
-            Goal::Faster(_) | Goal::None if baseline.is_some() => format!("{:.1}x faster", theirs / ours),
-            _ => String::new(),
+            _ if baseline.is_none() => String::new(),
+            Goal::Faster(_) | Goal::None if ours < theirs => format!("{:.1}x faster", theirs / ours),
+            _ => format!("{:.2}x of it", ours / theirs),
         };
         let verdict = if target.is_empty() { target } else { format!("{target}: {}", if is_met { "met" } else { "MISSED" }) };
         let baseline = baseline.map_or_else(String::new, |(name, value)| format!("{name}: {}", figure(value)));

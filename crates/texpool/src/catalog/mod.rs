@@ -64,14 +64,16 @@ pub struct Catalog {
     pub(crate) demand: Arc<Demand>,
     pub(crate) registry: Arc<Mutex<Registry>>,
     pub(crate) bytes_read: Arc<AtomicU64>,
+    threads: usize,
 }
 
 impl Catalog {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(threads: usize) -> Self {
         Self {
             demand: Arc::new(Demand::new()),
             registry: Arc::new(Mutex::new(Registry::new())),
             bytes_read: Arc::default(),
+threads,
         }
     }
 
@@ -93,6 +95,11 @@ impl Catalog {
         };
         let (mut registry, dictionary) = self.find_or_add(path, options, has_one_texture)?;
         Ok(registry.hold(dictionary, Holder::Load).handles[0])
+    }
+
+    /// Like [`load_with`](Self::load_with) on each path, reading headers on several threads.
+    pub fn load_all(&self, paths: &[impl AsRef<Path> + Sync], options: LoadOptions) -> Vec<Result<Handle, Error>> {
+        in_parallel(paths, self.threads, |path| self.load_with(path, options))
     }
 
     /// Undoes one [`load`](Self::load). After the last, the handle is stale and its memory goes back
@@ -117,6 +124,11 @@ impl Catalog {
         let (mut registry, dictionary) = self.find_or_add(path.as_ref(), options, |_| Ok(()))?;
         registry.hold(dictionary, Holder::Open);
         Ok(dictionary)
+    }
+
+    /// Like [`open_with`](Self::open_with) on each path, reading headers on several threads.
+    pub fn open_all(&self, paths: &[impl AsRef<Path> + Sync], options: LoadOptions) -> Vec<Result<Dictionary, Error>> {
+        in_parallel(paths, self.threads, |path| self.open_with(path, options))
     }
 
     /// Undoes one [`open`](Self::open). After the last, its textures are released. Returns false if
@@ -189,6 +201,23 @@ impl Catalog {
         Ok((registry, dictionary))
     }
 
+}
+
+/// The threads are its own and end with it, so that a host's process gets no global pool of them.
+fn in_parallel<P: Sync, T: Send>(paths: &[P], threads: usize, work: impl Fn(&P) -> T + Sync) -> Vec<T> {
+    // Fewer take less time than starting a thread does.
+    const MIN_SHARE: usize = 64;
+    let mut shares = paths.chunks(paths.len().div_ceil(threads.max(1)).max(MIN_SHARE));
+    let run = |share: &[P]| share.iter().map(&work).collect::<Vec<T>>();
+    std::thread::scope(|scope| {
+        let own = shares.next().unwrap_or_default();
+        let others: Vec<_> = shares.map(|share| (share, std::thread::Builder::new().spawn_scoped(scope, || run(share)))).collect();
+        let mut results = run(own);
+        for (share, thread) in others {
+            results.extend(thread.map_or_else(|_| run(share), |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
+        }
+        results
+    })
 }
 
 fn read_headers(path: &Path, source: Source, file: OpenFile, options: LoadOptions) -> Result<Contents, Error> {

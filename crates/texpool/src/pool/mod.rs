@@ -68,7 +68,7 @@ impl<B: Backend> Pool<B> {
         config.budget = config.budget.min(backend.capacity());
         let working_memory = config.working_memory.clamp(MIN_WORKING_MEMORY, u32::MAX.into());
         let staging = backend.offer_staging(working_memory * 3 / 8)?;
-        let catalog = Catalog::new();
+        let catalog = Catalog::new(config.workers);
         let now = Instant::now();
         Ok(Self {
             loader: Loader::new(config.workers, working_memory - staging, catalog.bytes_read.clone())?,

@@ -18,6 +18,14 @@ pub fn equal_loads_share_a_counted_handle<R: Rig>() {
     trial.settle(&[(handle, Detail::Full)]);
     let one_copy = trial.device_bytes();
 
+    let mut paths = vec![trial.write(&Fixture { seed: 2, ..fixture }); 300];
+    paths[250] = trial.folder.path().join("missing");
+    let mut loads = trial.pool.load_all(&paths, LoadOptions::default());
+    assert!(loads.remove(250).is_err());
+    let racers: Vec<_> = loads.into_iter().map(Result::unwrap).collect();
+    assert!(racers.iter().all(|&racer| racer == racers[0] && trial.pool.release(racer)));
+    assert!(trial.pool.info(racers[0]).is_none());
+
     let private = trial.pool.load_with(&path, LoadOptions::default().private()).unwrap();
     let linear = trial.pool.load_with(&path, LoadOptions::default().linear()).unwrap();
     assert!(private != handle && linear != handle && linear != private);
