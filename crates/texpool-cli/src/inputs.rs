@@ -47,7 +47,9 @@ fn list_files(paths: &[PathBuf], failures: &mut Failures) -> Vec<PathBuf> {
                 Ok(entry) => files.push(entry.into_path()),
                 Err(error) => {
                     let path = error.path().unwrap_or(root).to_owned();
-                    let cause = error.into_io_error().unwrap_or_else(|| io::Error::other("it links to a folder above it"));
+                    let cause = error
+                        .into_io_error()
+                        .unwrap_or_else(|| io::Error::other("it links to a folder above it"));
                     failures.report(Error::file(&path, "", cause));
                 }
             }

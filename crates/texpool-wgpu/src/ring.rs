@@ -35,7 +35,14 @@ pub struct Ring {
 impl Ring {
     pub fn new(bytes: u64) -> Self {
         let max_slots = (bytes as usize / SLOT_BYTES).max(1);
-        Self { max_slots, ready: Vec::new(), open: Vec::new(), used: 0, mapped: None, in_flight: VecDeque::new() }
+        Self {
+            max_slots,
+            ready: Vec::new(),
+            open: Vec::new(),
+            used: 0,
+            mapped: None,
+            in_flight: VecDeque::new(),
+        }
     }
 
     fn slots(&self) -> usize {
@@ -78,7 +85,8 @@ impl Ring {
         let buffer = self.open.last().expect("a slot is open");
         let (offset, rows) = (self.used, wanted.min((SLOT_BYTES - self.used) / pitch));
         let end = offset + rows * pitch;
-        let mut mapped = self.mapped.get_or_insert_with(|| buffer.get_mapped_range_mut(..)).slice(offset..end);
+        let mut mapped =
+            self.mapped.get_or_insert_with(|| buffer.get_mapped_range_mut(..)).slice(offset..end);
         if pitch == row_bytes {
             mapped.copy_from_slice(&bytes[..rows * pitch]);
         } else {

@@ -44,7 +44,10 @@ impl Source {
         }
         let version = Version::of(&metadata);
         let identity = Identity { place: system::place(path, &metadata)?, version };
-        Ok((Self { path: std::path::absolute(path)?, identity }, OpenFile { file, version, bytes_read: bytes_read.clone() }))
+        Ok((
+            Self { path: std::path::absolute(path)?, identity },
+            OpenFile { file, version, bytes_read: bytes_read.clone() },
+        ))
     }
 
     pub fn open(&self, bytes_read: &Arc<AtomicU64>) -> io::Result<OpenFile> {

@@ -16,16 +16,42 @@ const SELECTED: usize = 500;
 
 pub fn run(table: &mut Table) -> Result<()> {
     let [select, scale] = interleave(3, ["select", "scale"], |name| probe::run(&[name]))?;
-    table.add("select, 100,000 handles, random order", select["select"], Some(("std HashMap", select["std"])), "ns", Goal::Faster(2.0));
+    table.add(
+        "select, 100,000 handles, random order",
+        select["select"],
+        Some(("std HashMap", select["std"])),
+        "ns",
+        Goal::Faster(2.0),
+    );
     table.add("", select["select"], Some(("hashbrown", select["hashbrown"])), "ns", Goal::None);
-    table.add("- of textures that were idle", select["idle"], Some(("std HashMap", select["std"])), "ns", Goal::None);
-    for (work, name) in [("next_frame, 500 of 100,000 selected", "still"), ("- with 5 of them new each frame", "moving")] {
-        table.add(work, scale[&format!("{name} many")], Some(("of 1,000", scale[&format!("{name} few")])), "us", Goal::Within(2.0));
+    table.add(
+        "- of textures that were idle",
+        select["idle"],
+        Some(("std HashMap", select["std"])),
+        "ns",
+        Goal::None,
+    );
+    for (work, name) in
+        [("next_frame, 500 of 100,000 selected", "still"), ("- with 5 of them new each frame", "moving")]
+    {
+        table.add(
+            work,
+            scale[&format!("{name} many")],
+            Some(("of 1,000", scale[&format!("{name} few")])),
+            "us",
+            Goal::Within(2.0),
+        );
     }
     let variants = [("wgpu", "large"), ("wgpu", "small"), ("software", "large"), ("software", "small")];
     let streams = interleave(3, variants, |(backend, pack)| probe::run(&["stream", backend, pack]))?;
     for ((backend, pack), stream) in variants.into_iter().zip(streams) {
-        table.add(&format!("next_frame p99, streaming all {pack} DDS, {backend}"), stream["p99"], None, "ms", Goal::AtMost(2.0));
+        table.add(
+            &format!("next_frame p99, streaming all {pack} DDS, {backend}"),
+            stream["p99"],
+            None,
+            "ms",
+            Goal::AtMost(2.0),
+        );
     }
     Ok(())
 }
@@ -49,20 +75,29 @@ pub fn probe_select() -> Result<Figures> {
     let gpu = Gpu::new(true)?;
     let (mut pool, handles) = filled_pool(&gpu, 100)?;
     // Boxed, so that the maps are as dense as the pool's own table.
-    let entries = || handles.iter().map(|&handle| (handle.index() as u64, Box::new(pool.view(handle).clone())));
-    let (std_map, fast_map): (HashMap<_, _>, hashbrown::HashMap<_, _>) = (entries().collect(), entries().collect());
+    let entries =
+        || handles.iter().map(|&handle| (handle.index() as u64, Box::new(pool.view(handle).clone())));
+    let (std_map, fast_map): (HashMap<_, _>, hashbrown::HashMap<_, _>) =
+        (entries().collect(), entries().collect());
     let mut random = fastrand::Rng::with_seed(2);
     let mut times = [const { Vec::new() }; 3];
     for _ in 0..21 {
         for (variant, times) in times.iter_mut().enumerate() {
             // Sizes change every frame, and each variant finds the caches as a frame's end left them.
-            let requests: Vec<(Handle, f32)> = handles.iter().map(|&handle| (handle, random.f32() * 1000.0)).collect();
+            let requests: Vec<(Handle, f32)> =
+                handles.iter().map(|&handle| (handle, random.f32() * 1000.0)).collect();
             pool.next_frame()?;
             let started = Instant::now();
             match variant {
-                0 => requests.iter().for_each(|&(handle, pixels)| _ = black_box(pool.select(handle, Detail::Pixels(pixels)))),
-                1 => requests.iter().for_each(|(handle, _)| _ = black_box(&*std_map[&(handle.index() as u64)])),
-                _ => requests.iter().for_each(|(handle, _)| _ = black_box(&*fast_map[&(handle.index() as u64)])),
+                0 => requests
+                    .iter()
+                    .for_each(|&(handle, pixels)| _ = black_box(pool.select(handle, Detail::Pixels(pixels)))),
+                1 => {
+                    requests.iter().for_each(|(handle, _)| _ = black_box(&*std_map[&(handle.index() as u64)]))
+                }
+                _ => requests
+                    .iter()
+                    .for_each(|(handle, _)| _ = black_box(&*fast_map[&(handle.index() as u64)])),
             }
             times.push(started.elapsed().as_nanos() as f64 / requests.len() as f64);
             requests.iter().for_each(|&(handle, pixels)| pool.request(handle, Detail::Pixels(pixels)));
@@ -80,11 +115,15 @@ pub fn probe_scale() -> Result<Figures> {
         let (mut pool, handles) = filled_pool(&gpu, files)?;
         for (name, new_each_frame) in [("still", 0), ("moving", 5)] {
             let frame = |frame: usize| {
-                let selected = (0..SELECTED).map(|place| handles[(frame * new_each_frame + place) % handles.len()]);
+                let selected =
+                    (0..SELECTED).map(|place| handles[(frame * new_each_frame + place) % handles.len()]);
                 selected.for_each(|handle| _ = pool.select(handle, Detail::Full));
                 pool.next_frame().map(|_| milliseconds(pool.stats().next_frame_time) * 1000.0)
             };
-            figures.insert(format!("{name} {count}"), percentile((0..2000).map(frame).collect::<Result<_, _>>()?, 50));
+            figures.insert(
+                format!("{name} {count}"),
+                percentile((0..2000).map(frame).collect::<Result<_, _>>()?, 50),
+            );
         }
     }
     Ok(figures)
@@ -99,7 +138,8 @@ pub fn probe_stream(backend: &str, pack: &str) -> Result<Figures> {
 
 /// Asks for a whole pack at once, and streams it in at 60 frames a second.
 fn stream<B: Backend>(mut pool: Pool<B>, pack: &str) -> Result<Figures> {
-    let handles: Vec<Handle> = packs::files(pack)?.iter().map(|path| pool.load(path)).collect::<Result<_, _>>()?;
+    let handles: Vec<Handle> =
+        packs::files(pack)?.iter().map(|path| pool.load(path)).collect::<Result<_, _>>()?;
     let mut times = Vec::new();
     while times.is_empty() || pool.stats().streaming > 0 {
         handles.iter().for_each(|&handle| _ = pool.select(handle, Detail::Full));
@@ -109,5 +149,10 @@ fn stream<B: Backend>(mut pool: Pool<B>, pack: &str) -> Result<Figures> {
         std::thread::sleep(Duration::from_micros(16_667).saturating_sub(started.elapsed()));
     }
     let (frames, first) = (times.len() as f64, times[0]);
-    Ok(figures([("p50", percentile(times.clone(), 50)), ("p99", percentile(times, 99)), ("first", first), ("frames", frames)]))
+    Ok(figures([
+        ("p50", percentile(times.clone(), 50)),
+        ("p99", percentile(times, 99)),
+        ("first", first),
+        ("frames", frames),
+    ]))
 }

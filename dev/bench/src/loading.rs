@@ -16,22 +16,60 @@ const ROUNDS: usize = 9;
 
 pub fn run(table: &mut Table) -> Result<()> {
     let variants = ["usual", "careful", "limit", "wait", "frames", "first"];
-    let [usual, careful, limit, wait, frames, first] = interleave(ROUNDS, variants, |variant| probe::run(&["load", variant, "large"]))?;
+    let [usual, careful, limit, wait, frames, first] =
+        interleave(ROUNDS, variants, |variant| probe::run(&["load", variant, "large"]))?;
     let work = "100 DDS, 400 MiB, to full detail";
     table.add(work, wait["ms"], Some(("usual", usual["ms"])), "ms", Goal::Faster(2.0));
     table.add("", wait["ms"], Some(("careful", careful["ms"])), "ms", Goal::None);
     table.add("", wait["ms"], Some(("limit", limit["ms"])), "ms", Goal::Within(1.3));
-    table.add("- streamed, frames back to back", frames["ms"], Some(("usual", usual["ms"])), "ms", Goal::None);
-    table.add("- peak memory beyond the texels", wait["extra"], Some(("usual", usual["extra"])), "MiB", Goal::AtMost(16.0));
-    table.add("- until each shows its own pixels", first["ms"], Some(("usual", usual["ms"])), "ms", Goal::Faster(50.0));
+    table.add(
+        "- streamed, frames back to back",
+        frames["ms"],
+        Some(("usual", usual["ms"])),
+        "ms",
+        Goal::None,
+    );
+    table.add(
+        "- peak memory beyond the texels",
+        wait["extra"],
+        Some(("usual", usual["extra"])),
+        "MiB",
+        Goal::AtMost(16.0),
+    );
+    table.add(
+        "- until each shows its own pixels",
+        first["ms"],
+        Some(("usual", usual["ms"])),
+        "ms",
+        Goal::Faster(50.0),
+    );
 
     let variants = ["usual", "careful", "limit", "wait", "frames", "singly"];
-    let [usual, careful, limit, wait, frames, singly] = interleave(ROUNDS, variants, |variant| probe::run(&["load", variant, "small"]))?;
-    table.add("10,000 small DDS to full detail", wait["ms"], Some(("usual", usual["ms"])), "ms", Goal::Faster(3.0));
+    let [usual, careful, limit, wait, frames, singly] =
+        interleave(ROUNDS, variants, |variant| probe::run(&["load", variant, "small"]))?;
+    table.add(
+        "10,000 small DDS to full detail",
+        wait["ms"],
+        Some(("usual", usual["ms"])),
+        "ms",
+        Goal::Faster(3.0),
+    );
     table.add("", wait["ms"], Some(("careful", careful["ms"])), "ms", Goal::Faster(2.0));
     table.add("", wait["ms"], Some(("limit", limit["ms"])), "ms", Goal::None);
-    table.add("- with load on each file, not load_all", singly["ms"], Some(("careful", careful["ms"])), "ms", Goal::None);
-    table.add("- streamed, frames back to back", frames["ms"], Some(("usual", usual["ms"])), "ms", Goal::None);
+    table.add(
+        "- with load on each file, not load_all",
+        singly["ms"],
+        Some(("careful", careful["ms"])),
+        "ms",
+        Goal::None,
+    );
+    table.add(
+        "- streamed, frames back to back",
+        frames["ms"],
+        Some(("usual", usual["ms"])),
+        "ms",
+        Goal::None,
+    );
     Ok(())
 }
 
@@ -66,7 +104,8 @@ pub fn probe(variant: &str, pack: &str) -> Result<Figures> {
 
     for index in [0, paths.len() / 2 + 1, paths.len() - 1] {
         let view = pooled.as_ref().map(|(pool, handles)| pool.view(handles[index])).or(textures.get(index));
-        view.map(|view| spot_check(&gpu, view.texture(), pack, index as u32, variant != "first")).transpose()?;
+        view.map(|view| spot_check(&gpu, view.texture(), pack, index as u32, variant != "first"))
+            .transpose()?;
     }
     Ok(figures([("ms", time), ("extra", extra)]))
 }
@@ -89,7 +128,8 @@ fn load_whole(gpu: &Gpu, path: &PathBuf) -> Result<(wgpu::TextureView, Vec<u8>)>
         usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC,
         view_formats: &[],
     };
-    let texture = gpu.device.create_texture_with_data(&gpu.queue, &descriptor, TextureDataOrder::LayerMajor, &dds.data);
+    let texture =
+        gpu.device.create_texture_with_data(&gpu.queue, &descriptor, TextureDataOrder::LayerMajor, &dds.data);
     Ok((texture.create_view(&Default::default()), dds.data))
 }
 
@@ -106,7 +146,9 @@ fn load_pooled(gpu: &Gpu, paths: &[PathBuf], variant: &str) -> Result<(Pool<Wgpu
             pool.wait_for_selected()?;
         }
         pool.next_frame()?;
-        if pool.stats().streaming == 0 || variant == "first" && handles.iter().all(|&handle| pool.residency(handle).resident.is_some()) {
+        if pool.stats().streaming == 0
+            || variant == "first" && handles.iter().all(|&handle| pool.residency(handle).resident.is_some())
+        {
             return Ok((pool, handles));
         }
         // A frame loop blocks somewhere, and so leaves the workers a core.
@@ -121,13 +163,25 @@ fn spot_check(gpu: &Gpu, texture: &wgpu::Texture, pack: &str, index: u32, must_b
     ensure!(level == 0 || !must_be_full, "file {index} is not at full detail");
     let size = fixture.shape.row_bytes(level) as u64;
     let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
-    let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+    let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size,
+        usage,
+        mapped_at_creation: false,
+    });
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    let source = wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: 0, y: texture.height() - 4, z: 0 }, ..texture.as_image_copy() };
+    let source = wgpu::TexelCopyTextureInfo {
+        origin: wgpu::Origin3d { x: 0, y: texture.height() - 4, z: 0 },
+        ..texture.as_image_copy()
+    };
     let target = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout: Default::default() };
     encoder.copy_texture_to_buffer(source, target, wgpu::Extent3d { height: 4, ..texture.size() });
     encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., Result::unwrap);
     gpu.queue.submit([encoder.finish()]);
     gpu.finish()?;
-    fixture.stored(level, 0).ends_with(&buffer.get_mapped_range(..)).then_some(()).with_context(|| format!("file {index} has wrong texels"))
+    fixture
+        .stored(level, 0)
+        .ends_with(&buffer.get_mapped_range(..))
+        .then_some(())
+        .with_context(|| format!("file {index} has wrong texels"))
 }

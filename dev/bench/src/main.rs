@@ -38,7 +38,9 @@ fn main() -> Result<()> {
     }
     probe::run(&["packs"])?;
     let mut table = Table::default();
-    for (name, group) in groups.into_iter().filter(|(name, _)| arguments.is_empty() || arguments.contains(name)) {
+    for (name, group) in
+        groups.into_iter().filter(|(name, _)| arguments.is_empty() || arguments.contains(name))
+    {
         eprintln!("Running {name}...");
         group(&mut table)?;
     }

@@ -14,7 +14,8 @@ pub fn folder(pack: &str) -> Result<PathBuf> {
 }
 
 pub fn files(pack: &str) -> Result<Vec<PathBuf>> {
-    let mut paths: Vec<PathBuf> = folder(pack)?.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    let mut paths: Vec<PathBuf> =
+        folder(pack)?.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
     paths.sort();
     Ok(paths)
 }
@@ -38,7 +39,11 @@ pub fn write() -> Result<Figures> {
         std::fs::create_dir_all(&partial)?;
         for index in 0..count {
             let raster = |seed| Fixture::new(seed, 4, 4, Format::Bc1).raster("t", 9);
-            let bytes = if pack == "dictionaries" { txd(&(0..1000).map(raster).collect::<Vec<_>>()) } else { fixture(pack, index).dds() };
+            let bytes = if pack == "dictionaries" {
+                txd(&(0..1000).map(raster).collect::<Vec<_>>())
+            } else {
+                fixture(pack, index).dds()
+            };
             std::fs::write(partial.join(format!("{index:05}")), bytes)?;
         }
         std::fs::rename(partial, folder)?;

@@ -25,7 +25,11 @@ pub fn run(arguments: &[&str]) -> Result<Figures> {
 }
 
 /// Measures each variant in turn, `rounds` times over, and gives the median of each of its figures.
-pub fn interleave<T, const N: usize>(rounds: usize, variants: [T; N], measure: impl Fn(&T) -> Result<Figures>) -> Result<[Figures; N]> {
+pub fn interleave<T, const N: usize>(
+    rounds: usize,
+    variants: [T; N],
+    measure: impl Fn(&T) -> Result<Figures>,
+) -> Result<[Figures; N]> {
     let mut samples = [const { Vec::new() }; N];
     for _ in 0..rounds {
         for (variant, samples) in variants.iter().zip(&mut samples) {
@@ -33,7 +37,9 @@ pub fn interleave<T, const N: usize>(rounds: usize, variants: [T; N], measure: i
         }
     }
     Ok(samples.map(|samples| {
-        let median = |name: &String| (name.clone(), percentile(samples.iter().map(|figures| figures[name]).collect(), 50));
+        let median = |name: &String| {
+            (name.clone(), percentile(samples.iter().map(|figures| figures[name]).collect(), 50))
+        };
         samples[0].keys().map(median).collect()
     }))
 }
@@ -63,7 +69,10 @@ impl Gpu {
     /// An idle device. Baselines have wgpu's default memory hints, as Bevy does.
     pub fn new(is_for_pool: bool) -> Result<Self> {
         let backends = wgpu::Backends::PRIMARY;
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..wgpu::InstanceDescriptor::new_without_display_handle() });
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+            backends,
+            ..wgpu::InstanceDescriptor::new_without_display_handle()
+        });
         let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
         let mut descriptor = Wgpu::device_descriptor(&adapter, AMPLE_BUDGET);
         if !is_for_pool {

@@ -20,7 +20,9 @@ pub enum Goal {
 
 impl Table {
     pub fn add(&mut self, work: &str, ours: f64, baseline: Option<(&str, f64)>, unit: &str, goal: Goal) {
-        let figure = |value: f64| format!("{value:.*} {unit}", if value < 10.0 { 2 } else { usize::from(value < 100.0) });
+        let figure = |value: f64| {
+            format!("{value:.*} {unit}", if value < 10.0 { 2 } else { usize::from(value < 100.0) })
+        };
         let theirs = baseline.map_or(ours, |(_, value)| value);
         let (target, is_met) = match goal {
             Goal::Faster(times) => (format!("{times}x faster"), theirs >= ours * times),
@@ -34,8 +36,13 @@ impl Table {
             Goal::Faster(_) | Goal::None if ours < theirs => format!("{:.1}x faster", theirs / ours),
             _ => format!("{:.2}x of it", ours / theirs),
         };
-        let verdict = if target.is_empty() { target } else { format!("{target}: {}", if is_met { "met" } else { "MISSED" }) };
-        let baseline = baseline.map_or_else(String::new, |(name, value)| format!("{name}: {}", figure(value)));
+        let verdict = if target.is_empty() {
+            target
+        } else {
+            format!("{target}: {}", if is_met { "met" } else { "MISSED" })
+        };
+        let baseline =
+            baseline.map_or_else(String::new, |(name, value)| format!("{name}: {}", figure(value)));
         self.0.push([work.into(), figure(ours), baseline, ratio, verdict]);
     }
 }
@@ -43,7 +50,9 @@ impl Table {
 impl fmt::Display for Table {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let header = ["Work", "texpool", "Baseline", "Ratio", "Target"].map(String::from);
-        let widths: [usize; 5] = std::array::from_fn(|column| self.0.iter().chain([&header]).map(|row| row[column].chars().count()).max().unwrap_or(0));
+        let widths: [usize; 5] = std::array::from_fn(|column| {
+            self.0.iter().chain([&header]).map(|row| row[column].chars().count()).max().unwrap_or(0)
+        });
         for row in [&header, &widths.map(|width| "-".repeat(width))].into_iter().chain(&self.0) {
             row.iter().zip(widths).try_for_each(|(cell, width)| write!(out, "| {cell:width$} "))?;
             writeln!(out, "|")?;

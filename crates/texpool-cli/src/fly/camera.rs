@@ -30,11 +30,11 @@ impl Camera {
     pub fn on_path(frame: u64) -> Self {
         let along = frame as f64 * SPEED % PATH_LENGTH;
         let wave = |metres: f64, phase: f64| ((along / metres + phase) * std::f64::consts::TAU).sin() as f32;
-        let height = 20.0 + 5.0 * wave(310.0, 0.6);
+        let height = 27.0 + 4.0 * wave(310.0, 0.6);
         Self {
             position: Vec3::new(2.0 * wave(130.0, 0.0), height, along as f32),
             yaw: 0.25 * wave(420.0, 0.7),
-            pitch: 0.2 - 0.009 * height,
+            pitch: 0.15 - 0.009 * height,
         }
     }
 

@@ -59,8 +59,11 @@ impl City {
             let mut random = fastrand::Rng::with_seed((row as u64) << 32 ^ column as u64);
             // The city rises away from the path, so that much of it shows over the nearest roofs.
             let from_path = column.max(-1 - column);
-            let tiers =
-                if from_path == 0 { 1 } else { random.i64(1..=3).max(random.i64(1..=from_path.min(4))) };
+            let tiers = match from_path {
+                // Now and then a tower stands right beside the path.
+                0 => 1 + i64::from((row + 2 * column).rem_euclid(5) == 0),
+                _ => random.i64(1..=from_path.min(4)) + i64::from(random.u8(..4) == 0),
+            };
             let count = self.textures.len() as i64;
             let texture = |tier: i64| {
                 self.textures

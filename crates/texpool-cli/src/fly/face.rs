@@ -8,7 +8,7 @@ use super::{HEIGHT, WIDTH};
 
 pub const NEAR: f32 = 0.2;
 /// Haze begins and is complete at these distances. It hides where the city ends.
-pub const HAZE_RANGE: [f32; 2] = [170.0, 430.0];
+pub const HAZE_RANGE: [f32; 2] = [210.0, 430.0];
 /// Its colour at the horizon and high above it.
 pub const HAZE: [Vec3; 2] = [Vec3::new(0.74, 0.80, 0.87), Vec3::new(0.13, 0.33, 0.80)];
 

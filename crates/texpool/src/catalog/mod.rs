@@ -73,7 +73,7 @@ impl Catalog {
             demand: Arc::new(Demand::new()),
             registry: Arc::new(Mutex::new(Registry::new())),
             bytes_read: Arc::default(),
-threads,
+            threads,
         }
     }
 
@@ -98,7 +98,11 @@ threads,
     }
 
     /// Like [`load_with`](Self::load_with) on each path, reading headers on several threads.
-    pub fn load_all(&self, paths: &[impl AsRef<Path> + Sync], options: LoadOptions) -> Vec<Result<Handle, Error>> {
+    pub fn load_all(
+        &self,
+        paths: &[impl AsRef<Path> + Sync],
+        options: LoadOptions,
+    ) -> Vec<Result<Handle, Error>> {
         in_parallel(paths, self.threads, |path| self.load_with(path, options))
     }
 
@@ -127,7 +131,11 @@ threads,
     }
 
     /// Like [`open_with`](Self::open_with) on each path, reading headers on several threads.
-    pub fn open_all(&self, paths: &[impl AsRef<Path> + Sync], options: LoadOptions) -> Vec<Result<Dictionary, Error>> {
+    pub fn open_all(
+        &self,
+        paths: &[impl AsRef<Path> + Sync],
+        options: LoadOptions,
+    ) -> Vec<Result<Dictionary, Error>> {
         in_parallel(paths, self.threads, |path| self.open_with(path, options))
     }
 
@@ -184,7 +192,8 @@ threads,
         check: impl Fn(&Contents) -> Result<(), Error>,
     ) -> Result<(MutexGuard<'_, Registry>, Dictionary), Error> {
         let _span = tracing::debug_span!("texpool::load", ?path).entered();
-        let (source, file) = Source::find(path, &self.bytes_read).map_err(|error| Error::file(path, "", error))?;
+        let (source, file) =
+            Source::find(path, &self.bytes_read).map_err(|error| Error::file(path, "", error))?;
         let identity = source.identity.clone();
         let mut registry = self.registry.lock();
         if registry.find_shared(&identity, options).is_none() {
@@ -200,7 +209,6 @@ threads,
         check(&registry.file(dictionary).expect("shared files are loaded").contents)?;
         Ok((registry, dictionary))
     }
-
 }
 
 /// The threads are its own and end with it, so that a host's process gets no global pool of them.
@@ -211,16 +219,26 @@ fn in_parallel<P: Sync, T: Send>(paths: &[P], threads: usize, work: impl Fn(&P) 
     let run = |share: &[P]| share.iter().map(&work).collect::<Vec<T>>();
     std::thread::scope(|scope| {
         let own = shares.next().unwrap_or_default();
-        let others: Vec<_> = shares.map(|share| (share, std::thread::Builder::new().spawn_scoped(scope, || run(share)))).collect();
+        let others: Vec<_> = shares
+            .map(|share| (share, std::thread::Builder::new().spawn_scoped(scope, || run(share))))
+            .collect();
         let mut results = run(own);
         for (share, thread) in others {
-            results.extend(thread.map_or_else(|_| run(share), |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
+            results.extend(thread.map_or_else(
+                |_| run(share),
+                |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            ));
         }
         results
     })
 }
 
-fn read_headers(path: &Path, source: Source, file: OpenFile, options: LoadOptions) -> Result<Contents, Error> {
+fn read_headers(
+    path: &Path,
+    source: Source,
+    file: OpenFile,
+    options: LoadOptions,
+) -> Result<Contents, Error> {
     let (mut images, mut refused) = (Vec::new(), Vec::new());
     for texture in texpool_formats::scan(&file).map_err(|error| Error::file(path, "", error))? {
         match texture {
