@@ -1,5 +1,6 @@
 use std::fmt::Display;
-use std::io::Write;
+
+use crate::output::note;
 
 /// Errors that do not stop a command, but decide its exit status.
 #[derive(Default)]
@@ -14,9 +15,4 @@ impl Failures {
     pub fn count(&self) -> usize {
         self.0
     }
-}
-
-/// Writes a line to stderr. Unlike `eprintln`, it does not panic if nobody is reading.
-pub fn note(line: impl Display) {
-    _ = writeln!(std::io::stderr(), "{line}");
 }

@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use texpool::{Catalog, Error, Handle, LoadOptions};
+use texpool::formats::{self, Image};
+use texpool::{Catalog, Error, Handle, LoadOptions, Source};
 use walkdir::WalkDir;
 
 use crate::failures::Failures;
@@ -38,13 +40,16 @@ pub fn open(paths: &[PathBuf], catalog: &Catalog, failures: &mut Failures) -> In
     inputs
 }
 
-fn list_files(paths: &[PathBuf], failures: &mut Failures) -> Vec<PathBuf> {
+/// Every file in or below `paths`. A `.dir` file stands for its archive.
+pub fn list_files(paths: &[PathBuf], failures: &mut Failures) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for root in paths {
         for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {}
-                Ok(entry) => files.push(entry.into_path()),
+                Ok(entry) => {
+                    files.push(formats::archive_of(entry.path()).unwrap_or_else(|| entry.into_path()))
+                }
                 Err(error) => {
                     let path = error.path().unwrap_or(root).to_owned();
                     let cause = error
@@ -55,5 +60,26 @@ fn list_files(paths: &[PathBuf], failures: &mut Failures) -> Vec<PathBuf> {
             }
         }
     }
+    let mut seen = HashSet::new();
+    files.retain(|path| seen.insert(path.clone()));
     files
+}
+
+/// A file's textures, read without a pool.
+pub struct Scanned {
+    pub source: Arc<dyn Source>,
+    pub images: Vec<Image>,
+    pub refused: Vec<Error>,
+}
+
+pub fn scan(path: &Path) -> Result<Scanned, Error> {
+    let source = texpool::open_source(path).map_err(|error| Error::file(path, "", error))?;
+    let (mut images, mut refused) = (Vec::new(), Vec::new());
+    for texture in formats::scan_file(&*source, path).map_err(|error| Error::file(path, "", error))? {
+        match texture {
+            Ok(image) => images.push(image),
+            Err(refusal) => refused.push(Error::file(path, &refusal.name, refusal.error)),
+        }
+    }
+    Ok(Scanned { source, images, refused })
 }

@@ -1,8 +1,12 @@
 //! The `texpool` command.
 
+mod device;
+mod extract;
 mod failures;
 mod fly;
 mod inputs;
+mod inspect;
+mod output;
 
 use std::process::ExitCode;
 
@@ -16,12 +20,18 @@ use failures::Failures;
 enum Command {
     /// Flies through a city made of textures, streaming them under a budget
     Fly(fly::Options),
+    /// Lists the textures in files
+    Inspect(inspect::Options),
+    /// Writes each texture as a PNG
+    Extract(extract::Options),
 }
 
 fn main() -> ExitCode {
     let mut failures = Failures::default();
     let result = match Command::parse() {
         Command::Fly(options) => fly::run(&options, &mut failures),
+        Command::Inspect(options) => inspect::run(&options, &mut failures),
+        Command::Extract(options) => extract::run(&options, &mut failures),
     };
     if let Err(error) = result {
         failures.report(format_args!("{error:#}"));

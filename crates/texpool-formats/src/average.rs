@@ -1,5 +1,5 @@
 use crate::mips::WeightedMean;
-use crate::{Band, ColourSpace, Shape, decode_block, srgb};
+use crate::{Band, ColourSpace, MAX_BLOCK_TEXELS, Shape, decode_block, srgb};
 
 /// Estimates a texture's average colour from a sparse grid of texels in its smallest level.
 #[derive(Clone, Debug, Default)]
@@ -15,17 +15,19 @@ impl AverageColour {
             return;
         }
         let (width, height) = shape.level_size(band.level);
-        let side = shape.format.block_side();
+        let (across, down) = shape.format.block_size();
         let spread = |length: u32| {
             let count = length.min(GRID);
             (0..count).map(move |step| (2 * step + 1) * length / (2 * count))
         };
+        let mut texels = [[0; 4]; MAX_BLOCK_TEXELS];
         let rows = band.first_row..band.first_row + band.rows;
-        for y in spread(height).filter(|y| rows.contains(&(y / side))) {
-            let row = &bytes[(y / side - rows.start) as usize * shape.row_bytes(band.level)..];
+        for y in spread(height).filter(|y| rows.contains(&(y / down))) {
+            let row = &bytes[(y / down - rows.start) as usize * shape.row_bytes(band.level)..];
             for x in spread(width) {
-                let block = &row[(x / side) as usize * shape.format.block_bytes()..];
-                let texel = decode_block(shape.format, block)[(y % side * 4 + x % side) as usize];
+                let block = &row[(x / across) as usize * shape.format.block_bytes()..];
+                decode_block(shape.format, block, &mut texels);
+                let texel = texels[(y % down * across + x % across) as usize];
                 self.0.add(texel, 1.0, shape.colour_space, srgb::tables());
             }
         }

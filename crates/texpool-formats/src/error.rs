@@ -11,7 +11,7 @@ pub enum Error {
     #[error("the file is empty")]
     Empty,
     /// The first bytes belong to no container that is known.
-    #[error("not a TXD, DDS or PNG file (it may be encrypted or damaged)")]
+    #[error("not a texture file of a known kind (it may be encrypted or damaged)")]
     Unrecognised,
     /// The file ends before its headers or its largest level do.
     #[error("the file is cut short")]
@@ -22,13 +22,14 @@ pub enum Error {
     /// The file contradicts itself or its format.
     #[error("{0}")]
     Malformed(String),
-    /// A size is past [`MAX_SIDE`](crate::MAX_SIDE) or [`MAX_LAYERS`](crate::MAX_LAYERS).
+    /// A size is past [`MAX_SIDE`](crate::MAX_SIDE), [`MAX_LAYERS`](crate::MAX_LAYERS) or
+    /// [`MAX_BYTES`](crate::MAX_BYTES).
     #[error("{found} {unit} is past the limit of {limit}")]
     PastLimit {
         /// What the file claims.
         found: u64,
         /// The most that is allowed.
-        limit: u32,
+        limit: u64,
         /// What is counted.
         unit: &'static str,
     },
@@ -38,7 +39,13 @@ impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::UnexpectedEof => Self::CutShort,
-            _ => Self::Io(error),
+            _ => error.downcast().unwrap_or_else(Self::Io),
         }
+    }
+}
+
+impl Error {
+    pub(crate) fn bad(what: &str, cause: impl std::fmt::Display) -> Self {
+        Self::Malformed(format!("bad {what}: {}", cause.to_string().trim()))
     }
 }

@@ -1,98 +1,146 @@
-use crate::convert::Encoding;
-use crate::{ColourSpace, Shape};
+use crate::container::Storage;
+use crate::encoding::Encoding;
+use crate::layout::Layout;
+use crate::{ColourSpace, Error, Format, Kind, Shape};
 
 /// One texture in a file: its shape, and where its levels lie. It holds no texels.
 #[derive(Clone, Debug)]
 pub struct Image {
-    name: Box<str>,
-    shape: Shape,
-    stored_levels: u8,
+    /// Its name, and then a NUL and its mask's name if it has one.
+    names: Box<str>,
+    /// With the levels that are stored.
+    pub(crate) shape: Shape,
+    pub(crate) encoding: Encoding,
     pub(crate) storage: Storage,
+    pub(crate) arrangement: Arrangement,
+    /// RenderWare's filter and addressing bytes.
+    sampler: Option<[u8; 2]>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Storage {
-    Levels(Levels),
-    Png { interlaced: bool },
+/// What a file says must be done to its texels before they are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Arrangement {
+    pub is_right_to_left: bool,
+    pub is_bottom_up: bool,
+    /// Where each channel comes from: an index into red, green, blue, alpha, zero and one.
+    pub swizzle: [u8; 4],
 }
 
-/// Levels that can each be read from their own offset.
-#[derive(Clone, Debug)]
-pub(crate) struct Levels {
-    pub encoding: Encoding,
-    pub layout: Layout,
+impl Arrangement {
+    pub const NONE: Self = Self { is_right_to_left: false, is_bottom_up: false, swizzle: [0, 1, 2, 3] };
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Layout {
-    /// Each layer is `levels` tight levels in a row, with `gap` bytes after each.
-    Regular { start: u64, levels: u8, gap: u8 },
-    /// Every level of every layer, layer by layer.
-    Listed(Box<[Span]>),
+/// How a dictionary asks for a texture to be sampled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sampling {
+    /// The name of its mask, or empty.
+    pub mask: String,
+    /// RenderWare's filter mode: 1 nearest, 2 linear, 3 and 4 the same with the nearest mip, 5 and 6
+    /// the same between mips, and 0 for none given.
+    pub filter: u8,
+    /// Addressing across and down.
+    pub addressing: [Addressing; 2],
 }
 
-/// Where one level of one layer starts, and the distance between its rows.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Span {
-    pub offset: u64,
-    pub pitch: usize,
-}
-
-impl Encoding {
-    /// Bytes in one tight layer of a level.
-    pub(crate) fn level_bytes(self, shape: &Shape, level: u32) -> u64 {
-        self.row_bytes(shape.level_size(level).0) as u64 * u64::from(shape.rows(level))
-    }
-}
-
-impl Levels {
-    pub fn span(&self, shape: &Shape, layer: u32, level: u32) -> Span {
-        match &self.layout {
-            Layout::Listed(spans) => {
-                spans[layer as usize * spans.len() / shape.layers as usize + level as usize]
-            }
-            &Layout::Regular { start, levels, gap } => {
-                let before = |end: u32| -> u64 {
-                    (0..end).map(|level| self.encoding.level_bytes(shape, level) + u64::from(gap)).sum()
-                };
-                let layers_before = if layer == 0 { 0 } else { u64::from(layer) * before(levels.into()) };
-                Span {
-                    offset: start + layers_before + before(level),
-                    pitch: self.encoding.row_bytes(shape.level_size(level).0),
-                }
-            }
-        }
-    }
+/// What happens past a texture's edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Addressing {
+    /// It repeats. This is also what a file that does not say gets.
+    Wrap,
+    /// It repeats, mirrored every other time.
+    Mirror,
+    /// Its edge texels go on.
+    Clamp,
+    /// There is a border colour.
+    Border,
 }
 
 impl Image {
-    /// `shape` has a full chain, of which the file holds the first `stored_levels`.
-    pub(crate) fn new(name: &str, mut shape: Shape, stored_levels: u32, storage: Storage) -> Self {
-        let stored_levels = stored_levels.min(shape.levels);
-        if shape.format.is_compressed() {
-            shape.levels = stored_levels;
+    /// `shape` has a full chain, of which the file holds the first `levels`. Formats that hold data
+    /// and not colours start as linear.
+    pub(crate) fn new(shape: Shape, levels: u32, encoding: Encoding, storage: Storage) -> Self {
+        let is_data = shape.format.is_wide()
+            || matches!(shape.format, Format::R8 | Format::Rg8 | Format::Bc4 | Format::Bc5);
+        let colour_space = if is_data { ColourSpace::Linear } else { ColourSpace::Srgb };
+        let shape = Shape { levels: levels.min(shape.levels), colour_space, ..shape };
+        Self {
+            names: Box::default(),
+            shape,
+            encoding,
+            storage,
+            arrangement: Arrangement::NONE,
+            sampler: None,
         }
-        Self { name: name.into(), shape, stored_levels: stored_levels as u8, storage }
     }
 
-    /// Its name in a dictionary, with each byte read as Latin-1. Empty in other containers.
+    /// Describes `length` bytes of texels without a header: each layer in turn, with its
+    /// `shape.levels` levels tightly packed from the largest.
+    pub fn from_texels(shape: Shape, length: u64) -> Result<Self, Error> {
+        let flat = Shape::checked(shape.width, shape.height, shape.format)?;
+        let full = match shape.kind {
+            Kind::Flat => flat,
+            Kind::Cube => flat.into_cube()?,
+            Kind::Array => flat.into_array(shape.layers.max(1))?,
+        };
+        let is_block_sound = !matches!(shape.format, Format::Astc(width, height) if !crate::container::ASTC_BLOCKS.contains(&(width, height)));
+        if full.layers != shape.layers || !(1..=full.levels).contains(&shape.levels) || !is_block_sound {
+            return Err(Error::Malformed(format!("no texture has the shape {shape:?}")));
+        } else if length != shape.bytes() {
+            return Err(Error::Malformed(format!("its shape takes {} bytes, not {length}", shape.bytes())));
+        }
+        let layout = Layout::ByLayer { start: 0, levels: shape.levels as u8, gap: 0 };
+        let image = Self::new(full, shape.levels, shape.format.encoding(), Storage::Plain(layout));
+        let is_data = image.shape.colour_space == ColourSpace::Linear;
+        Ok(if is_data { image } else { image.in_colour_space(shape.colour_space) })
+    }
+
+    pub(crate) fn in_colour_space(mut self, colour_space: ColourSpace) -> Self {
+        self.shape.colour_space = colour_space;
+        self
+    }
+
+    pub(crate) fn in_dictionary(self, name: &str, mask: &str, sampler: [u8; 2]) -> Self {
+        let names = if mask.is_empty() { name.into() } else { format!("{name}\0{mask}").into() };
+        Self { names, sampler: Some(sampler), ..self }
+    }
+
+    /// Its name in a dictionary, with each byte read as Latin-1, and `entry/name` in an archive.
+    /// Empty in other containers.
     pub fn name(&self) -> &str {
-        &self.name
+        self.names.split('\0').next().unwrap_or_default()
     }
 
-    /// What a [`LevelReader`](crate::LevelReader) can deliver. An uncompressed image has mips down
-    /// to 1x1, made where the file lacks them. A compressed one has the levels that are stored.
+    /// Whether it is in a dictionary, where even an empty name is its own.
+    pub fn is_in_dictionary(&self) -> bool {
+        self.sampler.is_some()
+    }
+
+    /// How its dictionary asks for it to be sampled, or `None` in other containers.
+    pub fn sampling(&self) -> Option<Sampling> {
+        let [filter, addressing] = self.sampler?;
+        let mode = |nibble| match nibble {
+            2 => Addressing::Mirror,
+            3 => Addressing::Clamp,
+            4 => Addressing::Border,
+            _ => Addressing::Wrap,
+        };
+        // Old files give one mode for both.
+        let (across, down) = (addressing & 15, if addressing < 16 { addressing } else { addressing >> 4 });
+        Some(Sampling {
+            mask: self.names.split('\0').nth(1).unwrap_or_default().into(),
+            filter,
+            addressing: [across, down].map(mode),
+        })
+    }
+
+    /// Its shape as stored, with the leading levels that the file holds whole.
     pub fn shape(&self) -> Shape {
         self.shape
     }
 
-    /// The number of leading levels that the file holds whole.
-    pub fn stored_levels(&self) -> u32 {
-        self.stored_levels.into()
-    }
-
-    /// Says what the texels mean, which decides how missing mips are made. It starts as sRGB.
-    pub fn set_colour_space(&mut self, colour_space: ColourSpace) {
-        self.shape.colour_space = colour_space;
+    /// Its stored format, for people.
+    pub fn format_name(&self) -> String {
+        self.storage.describe(self.encoding)
     }
 }

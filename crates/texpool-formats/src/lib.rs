@@ -7,21 +7,26 @@
 
 mod average;
 mod container;
-mod convert;
+mod encoding;
 mod error;
+mod format;
 mod image;
+mod layout;
 mod mips;
+mod options;
 mod read;
 mod shape;
 mod source;
 pub mod srgb;
 
+pub use self::image::{Addressing, Image, Sampling};
 pub use average::AverageColour;
-pub use container::{Refusal, scan};
-pub use convert::decode_block;
+pub use container::{Refusal, Textures, archive_of, scan, scan_file, scan_split_archive};
+pub use encoding::{MAX_BLOCK_TEXELS, decode_block, to_rgba8};
 pub use error::Error;
-pub use image::Image;
+pub use format::Format;
 pub use mips::halve;
-pub use read::{LevelReader, Piece, READ_BUFFER_BYTES};
-pub use shape::{Band, ColourSpace, Format, Kind, MAX_LAYERS, MAX_SIDE, Shape};
-pub use source::ReadAt;
+pub use options::{Mips, Options, Plan};
+pub use read::{LevelReader, Piece, READ_BUFFER_BYTES, read_level, verify};
+pub use shape::{Band, ColourSpace, Kind, MAX_BYTES, MAX_LAYERS, MAX_SIDE, Shape};
+pub use source::Source;

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use crate::ColourSpace;
+use crate::encoding::{from_wide, narrow, to_wide, widen};
 use crate::srgb::{self, Tables};
 
 /// The level below an RGBA image of `width` by `height` texels.
@@ -13,7 +14,7 @@ use crate::srgb::{self, Tables};
 /// # Panics
 /// If `rgba` is shorter than that.
 pub fn halve(rgba: &[u8], width: u32, height: u32, colour_space: ColourSpace) -> Vec<u8> {
-    let filter = Filter { width, height, colour_space };
+    let filter = Filter { width, height, colour_space, is_wide: false };
     let pitch = (width / 2).max(1) as usize * 4;
     let mut out = vec![0; pitch * (height / 2).max(1) as usize];
     for (row, out) in (0..).zip(out.chunks_exact_mut(pitch)) {
@@ -28,6 +29,8 @@ pub(crate) struct Filter {
     pub width: u32,
     pub height: u32,
     pub colour_space: ColourSpace,
+    /// Texels are four floats of data, not four bytes.
+    pub is_wide: bool,
 }
 
 impl Filter {
@@ -38,9 +41,18 @@ impl Filter {
 
     /// Makes `row` of the next level. `source` starts with the first of its source rows.
     pub fn make_row(&self, row: u32, source: &[u8], out: &mut [u8]) {
+        let (tables, width) = (srgb::tables(), self.width as usize);
+        if self.is_wide {
+            for (x, out) in out.as_chunks_mut().0.iter_mut().enumerate() {
+                let mut sum = [0.0; 4];
+                self.each_tap(x, row, source.as_chunks().0, |texel, weight| {
+                    sum.iter_mut().zip(from_wide(texel)).for_each(|(sum, value)| *sum += value * weight);
+                });
+                *out = to_wide(sum);
+            }
+            return;
+        }
         let (source, out) = (source.as_chunks().0, out.as_chunks_mut().0);
-        let tables = srgb::tables();
-        let width = self.width as usize;
         if self.width.is_multiple_of(2) && self.height.is_multiple_of(2) {
             let (upper, lower) = (source[..width].as_chunks().0, source[width..2 * width].as_chunks().0);
             let quads = upper.iter().zip(lower).map(|(&[a, b], &[c, d])| [a, b, c, d]).zip(out);
@@ -50,17 +62,60 @@ impl Filter {
             }
             return;
         }
-        let down = &tap_weights(self.height, row)[..tap_count(self.height)];
         for (x, out) in out.iter_mut().enumerate() {
-            let across = &tap_weights(self.width, x as u32)[..tap_count(self.width)];
             let mut mean = WeightedMean::default();
-            for (y, down) in down.iter().enumerate() {
-                for (texel, across) in source[y * width + 2 * x..].iter().zip(across) {
-                    mean.add(*texel, down * across, self.colour_space, tables);
-                }
-            }
+            self.each_tap(x, row, source, |texel, weight| mean.add(texel, weight, self.colour_space, tables));
             *out = mean.get(self.colour_space, tables);
         }
+    }
+
+    #[inline]
+    fn each_tap<T: Copy>(&self, x: usize, row: u32, source: &[T], mut visit: impl FnMut(T, f32)) {
+        let across = &tap_weights(self.width, x as u32)[..tap_count(self.width)];
+        for (y, down) in tap_weights(self.height, row)[..tap_count(self.height)].iter().enumerate() {
+            for (texel, across) in source[y * self.width as usize + 2 * x..].iter().zip(across) {
+                visit(*texel, down * across);
+            }
+        }
+    }
+}
+
+/// Gives each normal, stored from 0 to 1, a length of 1 again.
+pub(crate) fn renormalise(row: &mut [u8], is_wide: bool) {
+    let unit = |[x, y, z, alpha]: [f32; 4]| {
+        let vector = [x, y, z].map(|value| value * 2.0 - 1.0);
+        let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
+        // Normals that cancel out leave a flat surface.
+        let [x, y, z] =
+            if length < 0.01 { [0.5, 0.5, 1.0] } else { vector.map(|value| value / length / 2.0 + 0.5) };
+        [x, y, z, alpha]
+    };
+    if is_wide {
+        row.as_chunks_mut().0.iter_mut().for_each(|texel| *texel = to_wide(unit(from_wide(*texel))));
+    } else {
+        row.as_chunks_mut().0.iter_mut().for_each(|texel| *texel = narrow(unit(widen(*texel))));
+    }
+}
+
+/// Scales the alpha of a level so that about `coverage` of its texels are at or over `cutoff`.
+pub(crate) fn keep_coverage(rgba: &mut [u8], cutoff: u8, coverage: f64) {
+    let mut histogram = [0_u64; 256];
+    rgba.iter().skip(3).step_by(4).for_each(|&alpha| histogram[usize::from(alpha)] += 1);
+    let wanted = (coverage * (rgba.len() / 4) as f64).round() as u64;
+    let passing = |threshold: u8| histogram[usize::from(threshold)..].iter().sum::<u64>();
+    if passing(cutoff) == wanted {
+        return;
+    }
+    let threshold = (1..=255).rev().find(|&threshold| passing(threshold) >= wanted).unwrap_or(1);
+    // Cut-outs leave few values of alpha, so of the texels just at the threshold an even share fails.
+    let (ties, surplus) = (histogram[usize::from(threshold)], passing(threshold).saturating_sub(wanted));
+    let mut debt = 0;
+    for alpha in rgba.iter_mut().skip(3).step_by(4) {
+        debt += if *alpha == threshold { surplus } else { 0 };
+        let fails = *alpha == threshold && debt >= ties;
+        debt -= if fails { ties } else { 0 };
+        *alpha =
+            (u32::from(*alpha) * u32::from(cutoff) / u32::from(threshold)).min(255) as u8 - u8::from(fails);
     }
 }
 

@@ -1,52 +1,13 @@
 //! The geometry of a texture and its mip chain.
 
-use crate::Error;
+use crate::{Error, Format};
 
 /// The longest side of a texture, in texels.
 pub const MAX_SIDE: u32 = 16_384;
 /// The most layers in an array.
 pub const MAX_LAYERS: u32 = 2_048;
-
-/// How texels are laid out on a device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Format {
-    /// One byte each of red, green, blue and alpha.
-    Rgba8,
-    /// DXT1: 8 bytes for 4x4 texels, with cut-out alpha.
-    Bc1,
-    /// DXT3: 16 bytes for 4x4 texels, with 4-bit alpha.
-    Bc2,
-    /// DXT5: 16 bytes for 4x4 texels, with interpolated alpha.
-    Bc3,
-}
-
-impl Format {
-    /// Texels along one side of a block: 1 where the format is not compressed.
-    #[inline]
-    pub const fn block_side(self) -> u32 {
-        match self {
-            Self::Rgba8 => 1,
-            Self::Bc1 | Self::Bc2 | Self::Bc3 => 4,
-        }
-    }
-
-    /// Bytes in one block.
-    #[inline]
-    pub const fn block_bytes(self) -> usize {
-        match self {
-            Self::Rgba8 => 4,
-            Self::Bc1 => 8,
-            Self::Bc2 | Self::Bc3 => 16,
-        }
-    }
-
-    /// Whether texels are stored in blocks.
-    #[inline]
-    pub const fn is_compressed(self) -> bool {
-        self.block_side() > 1
-    }
-}
+/// The most bytes in level 0 of all layers together.
+pub const MAX_BYTES: u64 = 4 << 30;
 
 /// What the stored red, green and blue values mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -118,13 +79,18 @@ impl Shape {
         if width != height {
             return Err(Error::Malformed(format!("its cube faces are {width}x{height}, not square")));
         }
-        Ok(Self { kind: Kind::Cube, layers: 6, ..self })
+        Self { kind: Kind::Cube, layers: 6, ..self }.within_bytes()
     }
 
     /// This shape as an array, for a count that comes from a file.
     pub(crate) fn into_array(self, layers: u32) -> Result<Self, Error> {
         within(layers, MAX_LAYERS, "layers")?;
-        Ok(Self { kind: Kind::Array, layers, ..self })
+        Self { kind: Kind::Array, layers, ..self }.within_bytes()
+    }
+
+    pub(crate) fn within_bytes(self) -> Result<Self, Error> {
+        within(self.level_bytes(0) * u64::from(self.layers), MAX_BYTES, "bytes in level 0")?;
+        Ok(self)
     }
 
     /// Width and height of a level, in texels.
@@ -141,13 +107,13 @@ impl Shape {
     /// Rows of blocks in a level.
     #[inline]
     pub fn rows(&self, level: u32) -> u32 {
-        self.level_size(level).1.div_ceil(self.format.block_side())
+        self.level_size(level).1.div_ceil(self.format.block_size().1)
     }
 
     /// Bytes in one row of blocks of a level.
     #[inline]
     pub fn row_bytes(&self, level: u32) -> usize {
-        let blocks = self.level_size(level).0.div_ceil(self.format.block_side());
+        let blocks = self.level_size(level).0.div_ceil(self.format.block_size().0);
         blocks as usize * self.format.block_bytes()
     }
 
@@ -170,9 +136,10 @@ impl Shape {
     }
 }
 
-fn within(found: u32, limit: u32, unit: &'static str) -> Result<(), Error> {
+fn within<T: Into<u64>>(found: T, limit: T, unit: &'static str) -> Result<(), Error> {
+    let (found, limit) = (found.into(), limit.into());
     if found > limit {
-        return Err(Error::PastLimit { found: found.into(), limit, unit });
+        return Err(Error::PastLimit { found, limit, unit });
     }
     Ok(())
 }

@@ -1,8 +1,12 @@
-use std::io::{self, Read, Seek, SeekFrom};
-use std::sync::Arc;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::ops::Deref;
 
-/// Bytes that can be read at any offset, such as a file.
-pub trait ReadAt: Send + Sync {
+use memmap2::MmapMut;
+
+/// Bytes that can be read at any offset, such as a file or an entry in a host's archive.
+///
+/// They are read again whenever levels are needed, from any thread, and must not change.
+pub trait Source: Send + Sync {
     /// The number of bytes.
     fn size(&self) -> u64;
 
@@ -10,41 +14,81 @@ pub trait ReadAt: Send + Sync {
     fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
 }
 
-impl ReadAt for Vec<u8> {
+impl<T: AsRef<[u8]> + Send + Sync> Source for T {
     fn size(&self) -> u64 {
-        self.len() as u64
+        self.as_ref().len() as u64
     }
 
     fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let mut cursor = io::Cursor::new(self);
+        let mut cursor = io::Cursor::new(self.as_ref());
         cursor.set_position(offset);
         cursor.read_exact(buffer)
     }
 }
 
+/// Zeroed memory straight from the system: a size that it cannot give is an error, not an abort,
+/// and dropping it really gives it back.
+pub(crate) fn buffer(bytes: u64) -> io::Result<MmapMut> {
+    let too_large =
+        || io::Error::new(io::ErrorKind::OutOfMemory, format!("there is no memory for its {bytes} bytes"));
+    MmapMut::map_anon(bytes.try_into().map_err(|_| too_large())?).map_err(|_| too_large())
+}
+
+/// Reads `N` bytes.
+pub(crate) fn bytes_at<const N: usize>(source: &dyn Source, offset: u64) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    source.read_exact_at(offset, &mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads a range whose size comes from the file.
+pub(crate) fn read_range(source: &dyn Source, offset: u64, length: u64) -> io::Result<MmapMut> {
+    if offset.saturating_add(length) > source.size() {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    let mut bytes = buffer(length)?;
+    source.read_exact_at(offset, &mut bytes)?;
+    Ok(bytes)
+}
+
+pub(crate) fn word(bytes: &[u8], at: usize) -> u32 {
+    u32::from_le_bytes(std::array::from_fn(|index| bytes[at + index]))
+}
+
+pub(crate) fn half_word(bytes: &[u8], at: usize) -> u32 {
+    u16::from_le_bytes([bytes[at], bytes[at + 1]]).into()
+}
+
+/// A name in a fixed field: up to its first NUL, with each byte read as Latin-1.
+pub(crate) fn name(field: &[u8]) -> String {
+    field.iter().take_while(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect()
+}
+
 /// Presents a source to decoders that read in sequence.
-pub(crate) struct Stream {
-    source: Arc<dyn ReadAt>,
+pub(crate) struct Stream<S> {
+    source: S,
     position: u64,
 }
 
-impl Stream {
-    pub fn new(source: Arc<dyn ReadAt>) -> Self {
-        Self { source, position: 0 }
+impl<S: Deref<Target: Source>> Stream<S> {
+    pub fn buffered(source: S, position: u64, buffer_bytes: u64) -> BufReader<Self> {
+        BufReader::with_capacity(source.size().clamp(1, buffer_bytes) as usize, Self { source, position })
     }
 }
 
-impl Read for Stream {
+impl<S: Deref<Target: Source>> Read for Stream<S> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let left = self.source.size().saturating_sub(self.position);
         let count = left.min(buffer.len() as u64) as usize;
-        self.source.read_exact_at(self.position, &mut buffer[..count])?;
+        if count > 0 {
+            self.source.read_exact_at(self.position, &mut buffer[..count])?;
+        }
         self.position += count as u64;
         Ok(count)
     }
 }
 
-impl Seek for Stream {
+impl<S: Deref<Target: Source>> Seek for Stream<S> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let position = match to {
             SeekFrom::Start(position) => Some(position),

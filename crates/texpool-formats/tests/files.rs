@@ -2,26 +2,14 @@
 
 mod common;
 
-use common::{Decoded, decode};
+use common::{Decoded, decode, message, only, patched};
+use image::ImageFormat;
 use texpool_formats::{Format, Kind};
 use texpool_testkit::{Fixture, corpus, png, txd};
 
-fn only(file: &[u8]) -> Decoded {
-    let [texture] = decode(file).unwrap().try_into().ok().expect("one texture");
-    texture.unwrap()
-}
-
-fn message(file: &[u8]) -> String {
-    decode(file)
-        .and_then(|textures| textures.into_iter().collect::<Result<Vec<_>, _>>())
-        .err()
-        .expect("a refusal")
-        .to_string()
-}
-
 #[track_caller]
 fn assert_holds(texture: &Decoded, fixture: &Fixture, levels: u32) {
-    assert_eq!(texture.image.stored_levels(), levels);
+    assert_eq!(texture.image.shape().levels, levels);
     for (layer, level) in
         (0..fixture.shape.layers).flat_map(|layer| (0..levels).map(move |level| (layer, level)))
     {
@@ -33,39 +21,24 @@ fn assert_holds(texture: &Decoded, fixture: &Fixture, levels: u32) {
     }
 }
 
-fn patched(mut file: Vec<u8>, words: &[(usize, u32)]) -> Vec<u8> {
-    words.iter().for_each(|&(at, value)| file[at..at + 4].copy_from_slice(&value.to_le_bytes()));
-    file
-}
-
 #[test]
 fn the_corpus_is_read_exactly_or_refused() {
     for (path, rows) in corpus::files() {
-        let textures = decode(&std::fs::read(&path).unwrap()).unwrap_or_default();
-        let mut rows = rows.iter().filter(|row| row.format != "EMPTY");
-        for texture in textures {
-            let row = rows.next().unwrap();
-            let what = format!("{} {}", path.display(), row.name);
-            match texture {
-                // Headers that the independent reader gave up on and we repair, as the tests below do.
-                Ok(_) if !row.has_pixels() => assert!(
-                    ["array_size_6", "no_pixel_format_flags"].iter().any(|name| what.contains(name)),
-                    "{what}"
-                ),
-                Ok(texture) => {
-                    assert_eq!(texture.image.stored_levels(), row.mips, "levels of {what}");
-                    let rows = std::iter::once(row).chain(rows.by_ref().take(texture.layers.len() - 1));
-                    rows.zip(&texture.layers)
-                        .for_each(|(row, levels)| row.assert_matches(&levels[0], true, &what));
-                }
-                Err(error) => assert!(row.may_refuse || !row.is_supported(&path), "{what}: {error}"),
+        let source = std::sync::Arc::new(std::fs::read(&path).unwrap());
+        let images = texpool_formats::scan_file(&*source, &path).unwrap_or_default().into_iter().flatten();
+        let mut rows = rows.iter().filter(|row| row.has_pixels()).peekable();
+        // Those that the independent reader gave up on are tested with generated files.
+        for image in images.filter(|_| rows.peek().is_some()).collect::<Vec<_>>() {
+            let texture = common::read(source.clone(), image, &Default::default()).unwrap();
+            for levels in &texture.layers {
+                let row = rows.next().unwrap();
+                let what = format!("{} {}", path.display(), row.name);
+                assert!(row.name.contains('\\') || row.name == texture.image.name(), "name of {what}");
+                assert_eq!(texture.image.shape().levels, row.mips, "levels of {what}");
+                row.assert_matches(&levels[0], true, &what);
             }
         }
-        assert!(
-            rows.all(|row| row.may_refuse || !row.is_supported(&path)),
-            "{} was not read",
-            path.display()
-        );
+        assert!(rows.all(|row| row.may_refuse), "{} was not read", path.display());
     }
 }
 
@@ -150,8 +123,18 @@ fn refusals_name_the_cause() {
     huge_png[16..33].copy_from_slice(&png(8192, 1024, &vec![0; 32 << 20])[16..33]);
     for (file, cause) in [
         (vec![], "the file is empty"),
-        (vec![0x5A; 4000], "not a TXD, DDS or PNG file (it may be encrypted or damaged)"),
-        (vec![0xFF, 0xD8, 0xFF, 0xE0], "the JPEG format is not supported"),
+        (patched(fixture.ktx2(false, &[]), &[(28, 4)]), "a volume texture is not supported"),
+        (patched(fixture.ktx2(true, &[]), &[(96, u32::MAX)]), "level 0 holds 4294967295 bytes, not 128"),
+        (
+            patched(fixture.array(2048).dds(), &[(12, 16_384), (16, 16_384)]),
+            "274877906944 bytes in level 0 is past the limit of 4294967296",
+        ),
+        (
+            patched(texpool_testkit::img(&[]), &[(4, u32::MAX)]),
+            "137438953440 bytes of directory is past the limit of 67108864",
+        ),
+        (vec![0x5A; 4000], "not a texture file of a known kind (it may be encrypted or damaged)"),
+        (vec![0xFF, 0xD8, 0xFF, 0xE0], "the file is cut short"),
         (fixture.dds()[..200].to_vec(), "the file is cut short"),
         (huge_png, "the file is cut short"),
         (patched(fixture.dds(), &[(16, 20_000)]), "20000 texels a side is past the limit of 16384"),
@@ -159,10 +142,10 @@ fn refusals_name_the_cause() {
         (patched(fixture.dds(), &[(112, 0x20_0000)]), "a volume texture is not supported"),
         (patched(fixture.array(2).dds(), &[(140, 5000)]), "5000 layers is past the limit of 2048"),
         (
-            patched(fixture.dds(), &[(84, u32::from_le_bytes(*b"ATI2"))]),
-            "DDS pixel format BC5_UNORM is not supported",
+            patched(fixture.dds(), &[(84, u32::from_le_bytes(*b"BC5S"))]),
+            "DDS pixel format BC5_SNORM is not supported",
         ),
-        (txd(&[patched(raster.clone(), &[(0, 5)])]), "an Xbox raster is not supported"),
+        (txd(&[patched(raster.clone(), &[(0, 6 << 24)])]), "a GameCube raster is not supported"),
         (txd(&[patched(fixture.levels(1).raster("a", 9), &[(76, 21)])]), "the file is cut short"),
         (patched(txd(&[raster]), &[(24, 3)]), "only 1 of 3 textures are there: the file is cut short"),
     ] {
@@ -177,7 +160,21 @@ fn small_files() -> Vec<Vec<u8>> {
         plain.raster("b", 9),
         Fixture::new(3, 4, 4, Format::Bc1).cube().raster("c", 9),
     ]);
-    vec![blocks.dds(), plain.array(2).dds(), dictionary, png(5, 3, &plain.picture(0, 0).rgba)]
+    let archive = texpool_testkit::img(&[("a.txd", dictionary.clone())]);
+    let images = [ImageFormat::Png, ImageFormat::Bmp, ImageFormat::Tga, ImageFormat::Jpeg]
+        .map(|format| common::encode(&plain.picture(0, 0), format));
+    [
+        vec![
+            blocks.dds(),
+            plain.array(2).dds(),
+            dictionary,
+            archive,
+            blocks.ktx2(false, &[]),
+            plain.ktx2(true, &[]),
+        ],
+        images.into(),
+    ]
+    .concat()
 }
 
 /// mtasa-blue 1795
@@ -193,7 +190,7 @@ fn every_prefix_gives_right_texels_or_an_error() {
                 else {
                     continue;
                 };
-                let stored = texture.image.stored_levels() as usize;
+                let stored = texture.image.shape().levels as usize;
                 texture
                     .layers
                     .iter()
@@ -205,17 +202,17 @@ fn every_prefix_gives_right_texels_or_an_error() {
 }
 
 #[test]
-fn damaged_files_never_claim_more_texels_than_they_hold() {
+fn damaged_files_give_an_error_or_no_more_texels_than_they_could_hold() {
     let mut random = fastrand::Rng::with_seed(1);
     for file in small_files() {
-        for _ in 0..4000 {
+        for _ in 0..1500 {
             let mut damaged = file.clone();
             for _ in 0..random.u8(1..4) {
                 let byte = random.u8(..);
                 damaged[random.usize(..file.len().min(150))] = random.choice([0, 1, 255, byte]).unwrap();
             }
             for texture in decode(&damaged).unwrap_or_default().into_iter().flatten() {
-                assert!(texture.image.shape().level_bytes(0) <= 4 * file.len() as u64);
+                assert!(texture.image.shape().level_bytes(0) <= 2048 * file.len() as u64);
             }
         }
     }

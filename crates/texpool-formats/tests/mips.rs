@@ -2,8 +2,8 @@
 
 mod common;
 
-use common::decode;
-use texpool_formats::{ColourSpace, Format, halve};
+use common::{decode, only_with};
+use texpool_formats::{ColourSpace, Format, Options, halve};
 use texpool_testkit::{Fixture, Picture, png};
 
 /// The area-weighted mean under each texel of the next level, straight from the definition.
@@ -44,7 +44,7 @@ fn each_made_level_is_the_mean_of_the_one_above_in_linear_light() {
             (fixture.levels(2).array(2).dds(), 2),
         ] {
             let texture = decode(&file).unwrap().remove(0).unwrap();
-            assert_eq!((texture.image.stored_levels(), &texture.layers[0][0]), (stored, &top));
+            assert_eq!((texture.image.shape().levels, &texture.layers[0][0]), (stored, &top));
             for levels in &texture.layers {
                 assert_eq!(levels.last().map(|last| (last.width, last.height)), Some((1, 1)));
                 for pair in levels[stored as usize - 1..].windows(2) {
@@ -66,4 +66,41 @@ fn data_is_averaged_channel_by_channel() {
     let texels = [[200, 0, 0, 255], [0, 200, 0, 0], [0, 200, 0, 0], [0, 200, 0, 0]];
     assert_eq!(halve(texels.as_flattened(), 2, 2, ColourSpace::Linear), [50, 150, 0, 64]);
     assert_eq!(halve(texels[..3].as_flattened(), 3, 1, ColourSpace::Linear), [67, 133, 0, 85]);
+}
+
+/// godot-proposals 9152
+#[test]
+fn foliage_keeps_its_coverage_on_request() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut leaves = Picture::from_fn(256, 256, |_, _| [0; 4]);
+    for _ in 0..260 {
+        let (x, y, lean) = (random.usize(..256), random.usize(..256), random.usize(..3));
+        (0..50).for_each(|step| {
+            leaves.rgba[((y + step) % 256 * 256 + (x + step * lean / 2) % 256) * 4..][..4]
+                .copy_from_slice(&[0, 200, 0, 255])
+        });
+    }
+    let coverage = |level: &Picture| {
+        level.texels().iter().filter(|texel| texel[3] >= 128).count() as f64 / level.texels().len() as f64
+    };
+    let file = png(256, 256, &leaves.rgba);
+    let [plain, kept] = [None, Some(128)].map(|alpha_cutoff| {
+        only_with(&file, Options { alpha_cutoff, ..Default::default() }).layers.remove(0)
+    });
+    assert!(coverage(&leaves) > 0.15 && coverage(&plain[4]) < 0.02 && kept[0] == leaves);
+    for level in &kept[1..=5] {
+        assert!((coverage(level) - coverage(&leaves)).abs() < 0.04, "{} at {}", coverage(level), level.width);
+    }
+}
+
+#[test]
+fn normals_keep_their_length_on_request() {
+    // They lean 45 degrees to the left and to the right, so their mean points straight out and is short.
+    let file = png(2, 1, &[37, 128, 218, 255, 218, 128, 218, 255]);
+    let made = |options| only_with(&file, options).layers[0][1].rgba.clone();
+    assert_eq!(
+        made(Options { colour_space: Some(ColourSpace::Linear), ..Default::default() }),
+        [128, 128, 218, 255]
+    );
+    assert_eq!(made(Options { normals: true, ..Default::default() }), [128, 128, 255, 255]);
 }

@@ -22,7 +22,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use texpool::{Backend, Band, Error, Fence, Format, Shape};
-use wgpu::{CommandEncoder, Device, Queue, TextureView};
+use wgpu::{CommandEncoder, Device, Features, Queue, TextureView};
 
 use ring::Ring;
 use submissions::Submissions;
@@ -30,8 +30,7 @@ use submissions::Submissions;
 /// Keeps a pool's textures on a wgpu device.
 ///
 /// The driver owns the memory and wgpu cannot say what a texture takes, so sizes are estimated from
-/// how drivers pad them. BC textures are decoded if the device lacks
-/// [`wgpu::Features::TEXTURE_COMPRESSION_BC`].
+/// how drivers pad them. A texture whose format the device lacks is converted or decoded.
 pub struct Wgpu {
     device: Device,
     queue: Queue,
@@ -56,14 +55,19 @@ impl Wgpu {
         }
     }
 
-    /// A device request that suits a pool with this budget: BC where the adapter has it, the
+    /// A device request that suits a pool with this budget: every texture format that the adapter has, the
     /// adapter's own limits, and memory blocks small enough that the driver reserves little beyond
     /// the budget. Add the features that your renderer needs.
     pub fn device_descriptor(adapter: &wgpu::Adapter, budget: u64) -> wgpu::DeviceDescriptor<'static> {
         // A block goes back only when it is empty, but Vulkan may allow no more than 4,096 of them.
         let block = (budget / 32).clamp(4 << 20, 64 << 20);
+        let formats = Features::TEXTURE_COMPRESSION_BC
+            | Features::TEXTURE_COMPRESSION_ETC2
+            | Features::TEXTURE_COMPRESSION_ASTC
+            | Features::TEXTURE_FORMAT_16BIT_NORM
+            | Features::FLOAT32_FILTERABLE;
         wgpu::DeviceDescriptor {
-            required_features: adapter.features() & wgpu::Features::TEXTURE_COMPRESSION_BC,
+            required_features: adapter.features() & formats,
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: block..block },
             ..Default::default()

@@ -23,19 +23,23 @@ impl Limits {
     }
 
     pub fn padded_bytes(&self, shape: &Shape) -> Option<u64> {
-        let block = shape.format.block_side();
-        let is_legal = self.features.contains(format(shape)?.required_features())
+        let (format, (across, down)) = (format(shape)?, shape.format.block_size());
+        // A host's sampler filters, which these floats allow only with a feature.
+        let is_filterable = format.sample_type(None, Some(self.features))
+            == Some(wgpu::TextureSampleType::Float { filterable: true });
+        let is_legal = self.features.contains(format.required_features())
+            && is_filterable
             && shape.longer_side() <= self.max_side
             && shape.layers <= self.max_layers
-            && shape.width.is_multiple_of(block)
-            && shape.height.is_multiple_of(block);
+            && shape.width.is_multiple_of(across)
+            && shape.height.is_multiple_of(down);
         is_legal.then(|| self.estimate(shape))
     }
 
     /// Software rasterisers pad a row to a cache line and a level to four texels down, and add a little. GPUs tile a
     /// level by 64 bytes and 8 rows or more, and place a texture on 4 KiB pages, or 64 KiB if it is large.
     fn estimate(&self, shape: &Shape) -> u64 {
-        let tile_rows = if self.is_tiled { 8 } else { 4 / shape.format.block_side() };
+        let tile_rows = if self.is_tiled { 8 } else { 4_u32.div_ceil(shape.format.block_size().1) };
         let level_bytes = |level| {
             shape.row_bytes(level).next_multiple_of(64) as u64
                 * u64::from(shape.rows(level).next_multiple_of(tile_rows))
@@ -50,14 +54,47 @@ impl Limits {
 }
 
 fn format(shape: &Shape) -> Option<TextureFormat> {
+    use TextureFormat as Wgpu;
     let format = match shape.format {
-        Format::Rgba8 => TextureFormat::Rgba8Unorm,
-        Format::Bc1 => TextureFormat::Bc1RgbaUnorm,
-        Format::Bc2 => TextureFormat::Bc2RgbaUnorm,
-        Format::Bc3 => TextureFormat::Bc3RgbaUnorm,
+        Format::R8 => Wgpu::R8Unorm,
+        Format::Rg8 => Wgpu::Rg8Unorm,
+        Format::Rgba8 => Wgpu::Rgba8Unorm,
+        Format::R16 => Wgpu::R16Unorm,
+        Format::Rg16 => Wgpu::Rg16Unorm,
+        Format::Rgba16 => Wgpu::Rgba16Unorm,
+        Format::A2B10G10R10 => Wgpu::Rgb10a2Unorm,
+        Format::R16Float => Wgpu::R16Float,
+        Format::Rg16Float => Wgpu::Rg16Float,
+        Format::Rgba16Float => Wgpu::Rgba16Float,
+        Format::R32Float => Wgpu::R32Float,
+        Format::Rg32Float => Wgpu::Rg32Float,
+        Format::Rgba32Float => Wgpu::Rgba32Float,
+        Format::E5B9G9R9 => Wgpu::Rgb9e5Ufloat,
+        Format::Bc1 => Wgpu::Bc1RgbaUnorm,
+        Format::Bc2 => Wgpu::Bc2RgbaUnorm,
+        Format::Bc3 => Wgpu::Bc3RgbaUnorm,
+        Format::Bc4 => Wgpu::Bc4RUnorm,
+        Format::Bc5 => Wgpu::Bc5RgUnorm,
+        Format::Bc6h { signed: false } => Wgpu::Bc6hRgbUfloat,
+        Format::Bc6h { signed: true } => Wgpu::Bc6hRgbFloat,
+        Format::Bc7 => Wgpu::Bc7RgbaUnorm,
+        Format::Etc2Rgb => Wgpu::Etc2Rgb8Unorm,
+        Format::Etc2RgbA1 => Wgpu::Etc2Rgb8A1Unorm,
+        Format::Etc2Rgba => Wgpu::Etc2Rgba8Unorm,
+        Format::Astc(..) => {
+            use wgpu::AstcBlock::*;
+            let blocks =
+                [B4x4, B5x4, B5x5, B6x5, B6x6, B8x5, B8x6, B8x8, B10x5, B10x6, B10x8, B10x10, B12x10, B12x12];
+            let mut formats =
+                blocks.into_iter().map(|block| Wgpu::Astc { block, channel: wgpu::AstcChannel::Unorm });
+            formats.find(|format| format.block_dimensions() == shape.format.block_size())?
+        }
         _ => return None,
     };
-    Some(if shape.colour_space == ColourSpace::Srgb { format.add_srgb_suffix() } else { format })
+    match shape.colour_space {
+        ColourSpace::Srgb => Some(format.add_srgb_suffix()).filter(Wgpu::is_srgb),
+        ColourSpace::Linear => Some(format),
+    }
 }
 
 pub fn create(device: &Device, shape: &Shape) -> Result<TextureView, Error> {
@@ -83,16 +120,16 @@ pub fn create(device: &Device, shape: &Shape) -> Result<TextureView, Error> {
 
 /// The top left corner of a band.
 pub fn corner<'a>(view: &'a TextureView, shape: &Shape, band: Band) -> wgpu::TexelCopyTextureInfo<'a> {
-    let origin = wgpu::Origin3d { x: 0, y: band.first_row * shape.format.block_side(), z: band.layer };
+    let origin = wgpu::Origin3d { x: 0, y: band.first_row * shape.format.block_size().1, z: band.layer };
     wgpu::TexelCopyTextureInfo { mip_level: band.level, origin, ..view.texture().as_image_copy() }
 }
 
 /// The size of a band in whole blocks, which may overhang the level.
 pub fn extent(shape: &Shape, band: Band) -> Extent3d {
-    let block = shape.format.block_side();
+    let (across, down) = shape.format.block_size();
     Extent3d {
-        width: shape.level_size(band.level).0.next_multiple_of(block),
-        height: band.rows * block,
+        width: shape.level_size(band.level).0.next_multiple_of(across),
+        height: band.rows * down,
         depth_or_array_layers: 1,
     }
 }

@@ -8,7 +8,7 @@ use texpool_testkit::conformance::Rig;
 use texpool_testkit::{Fixture, Folder, conformance_suite};
 
 conformance_suite!(primary, WgpuRig<PRIMARY, true>);
-conformance_suite!(without_bc, WgpuRig<PRIMARY, false>);
+conformance_suite!(without_features, WgpuRig<PRIMARY, false>);
 #[cfg(target_os = "linux")]
 conformance_suite!(gl, WgpuRig<{ wgpu::Backends::GL.bits() }, true>);
 

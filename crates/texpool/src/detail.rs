@@ -47,7 +47,7 @@ impl Detail {
 /// A size on screen: log2, rounded down, of the longer side of the level that would suit it. It may
 /// be more than the texture has.
 pub(crate) type Octave = u8;
-pub(crate) const OCTAVES: usize = 16;
+pub(crate) const OCTAVES: usize = 15;
 
 /// Who goes first when memory or upload time is short.
 ///
@@ -81,7 +81,7 @@ mod tests {
 
     #[test]
     fn absurd_sizes_stay_in_range() {
-        for (pixels, octave) in [(0.0, 0), (-5.0, 0), (f32::NEG_INFINITY, 0), (f32::INFINITY, 15), (1e30, 15)]
+        for (pixels, octave) in [(0.0, 0), (-5.0, 0), (f32::NEG_INFINITY, 0), (f32::INFINITY, 14), (1e30, 14)]
         {
             assert_eq!(Detail::Pixels(pixels).octave(512.0), octave, "{pixels}");
         }

@@ -50,8 +50,8 @@ impl Error {
     }
 }
 
-/// Text that cannot steer a terminal.
-struct Printable<'a>(&'a str);
+/// Shows text from a file, such as a name, so that it cannot steer a terminal.
+pub struct Printable<'a>(pub &'a str);
 
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {

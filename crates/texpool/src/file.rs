@@ -2,11 +2,12 @@
 
 use std::fs::{File, Metadata};
 use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
-use texpool_formats::ReadAt;
+use parking_lot::Mutex;
+use texpool_formats::Source;
 
 /// One version of one file, by whatever path it is reached.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -27,14 +28,14 @@ impl Version {
     }
 }
 
-/// Where a file is, and which version of it was found there.
-#[derive(Debug)]
-pub struct Source {
-    pub path: PathBuf,
-    pub identity: Identity,
+/// Where a file's bytes are read from each time.
+pub enum Backing {
+    /// One version of a file, and the open file while any worker has it.
+    File(Identity, Mutex<Weak<OpenFile>>),
+    Host(Arc<dyn Source>),
 }
 
-impl Source {
+impl Backing {
     /// Opens whichever version is at `path` now.
     pub fn find(path: &Path, bytes_read: &Arc<AtomicU64>) -> io::Result<(Self, OpenFile)> {
         let file = system::open(path)?;
@@ -45,43 +46,79 @@ impl Source {
         let version = Version::of(&metadata);
         let identity = Identity { place: system::place(path, &metadata)?, version };
         Ok((
-            Self { path: std::path::absolute(path)?, identity },
-            OpenFile { file, version, bytes_read: bytes_read.clone() },
+            Self::File(identity, Mutex::default()),
+            OpenFile { bytes: Bytes::File(file, version), bytes_read: bytes_read.clone() },
         ))
     }
 
-    pub fn open(&self, bytes_read: &Arc<AtomicU64>) -> io::Result<OpenFile> {
-        let file = system::open(&self.path)?;
-        Ok(OpenFile { file, version: self.identity.version, bytes_read: bytes_read.clone() })
+    pub fn identity(&self) -> Option<&Identity> {
+        if let Self::File(identity, _) = self { Some(identity) } else { None }
+    }
+
+    pub fn open(&self, path: &Path, bytes_read: &Arc<AtomicU64>) -> io::Result<Arc<OpenFile>> {
+        let counted = |bytes| Arc::new(OpenFile { bytes, bytes_read: bytes_read.clone() });
+        match self {
+            Self::Host(source) => Ok(counted(Bytes::Host(source.clone()))),
+            Self::File(identity, shared) => {
+                let mut shared = shared.lock();
+                if let Some(open) = shared.upgrade() {
+                    return Ok(open);
+                }
+                let open = counted(Bytes::File(system::open(path)?, identity.version));
+                *shared = Arc::downgrade(&open);
+                Ok(open)
+            }
+        }
     }
 }
 
 pub struct OpenFile {
-    file: File,
-    version: Version,
+    bytes: Bytes,
     bytes_read: Arc<AtomicU64>,
+}
+
+enum Bytes {
+    File(File, Version),
+    Host(Arc<dyn Source>),
 }
 
 impl OpenFile {
     /// Fails unless all that was read so far came from the version that was found.
     pub fn verify(&self) -> io::Result<()> {
-        if Version::of(&self.file.metadata()?) != self.version {
-            return Err(io::Error::other("the file has changed since it was loaded"));
+        match &self.bytes {
+            Bytes::File(file, version) if Version::of(&file.metadata()?) != *version => {
+                Err(io::Error::other("the file has changed since it was loaded"))
+            }
+            _ => Ok(()),
         }
+    }
+}
+
+impl Source for OpenFile {
+    fn size(&self) -> u64 {
+        match &self.bytes {
+            Bytes::File(_, version) => version.size,
+            Bytes::Host(source) => source.size(),
+        }
+    }
+
+    fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        // An offset from a damaged header may be one that the system, or the host, does not expect.
+        if offset.saturating_add(buffer.len() as u64) > self.size() {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        match &self.bytes {
+            Bytes::File(file, _) => system::read_exact_at(file, offset, buffer)?,
+            Bytes::Host(source) => source.read_exact_at(offset, buffer)?,
+        }
+        self.bytes_read.fetch_add(buffer.len() as u64, Relaxed);
         Ok(())
     }
 }
 
-impl ReadAt for OpenFile {
-    fn size(&self) -> u64 {
-        self.version.size
-    }
-
-    fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        system::read_exact_at(&self.file, offset, buffer)?;
-        self.bytes_read.fetch_add(buffer.len() as u64, Relaxed);
-        Ok(())
-    }
+/// Opens a file as a [`Source`], for reading it with [`formats`](crate::formats) and no pool.
+pub fn open_source(path: &Path) -> io::Result<Arc<dyn Source>> {
+    Ok(Arc::new(Backing::find(path, &Arc::default())?.1))
 }
 
 #[cfg(unix)]

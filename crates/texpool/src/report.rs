@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Error, Handle};
+use crate::{Error, Handle, Shape};
 
 /// What has happened since the last `next_frame`.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +36,8 @@ pub struct Residency {
     pub resident: Option<u32>,
     /// The level that is asked for, after bias and size cap, or `None` while it is idle.
     pub wanted: Option<u32>,
+    /// The shape of its view, in the format that the device has it in.
+    pub shape: Option<Shape>,
     /// Its padded size on the device.
     pub bytes: u64,
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use texpool::formats::decode_block;
+use texpool::formats::to_rgba8;
 use texpool::{Backend, Band, Format, Heap, Kind, Shape, Texels};
 use texpool_testkit::conformance::{Quirks, Rig};
 use texpool_testkit::{Picture, conformance_suite};
@@ -31,12 +31,8 @@ impl<const IS_WEAK: bool> Rig for HeapRig<IS_WEAK> {
     fn read(&self, view: Texels, kind: Kind, level: u32, layer: u32) -> Picture {
         let (shape, bytes) = (view.shape(), view.level(level, layer));
         assert_eq!(shape.kind, kind);
-        let ((width, height), side) = (shape.level_size(level), shape.format.block_side());
-        let blocks: Vec<_> = bytes.chunks(shape.format.block_bytes()).collect();
-        Picture::from_fn(width, height, |x, y| {
-            let block = blocks[(y / side * width.div_ceil(side) + x / side) as usize];
-            decode_block(shape.format, block)[(y % side * 4 + x % side) as usize]
-        })
+        let (width, height) = shape.level_size(level);
+        Picture { width, height, rgba: to_rgba8(&shape, level, bytes).unwrap() }
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use texpool::{Detail, Handle, LoadOptions, Pool};
+use texpool::{Detail, Format, Handle, LoadOptions, Pool, Shape};
 use texpool_wgpu::Wgpu;
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
@@ -73,6 +73,22 @@ pub fn run(table: &mut Table) -> Result<()> {
     Ok(())
 }
 
+pub fn run_images(table: &mut Table) -> Result<()> {
+    for (pack, times) in [("png", 3.0), ("jpeg", 5.0)] {
+        let [image, wait] = interleave(5, ["image", "wait"], |variant| probe::run(&["load", variant, pack]))?;
+        let work = format!("20 {} of 2048x2048, with mips", pack.to_uppercase());
+        table.add(&work, wait["ms"], Some(("image", image["ms"])), "ms", Goal::Faster(times));
+        table.add(
+            "- peak memory beyond the texels",
+            wait["extra"],
+            Some(("image", image["extra"])),
+            "MiB",
+            Goal::None,
+        );
+    }
+    Ok(())
+}
+
 pub fn probe(variant: &str, pack: &str) -> Result<Figures> {
     let paths = packs::files(pack)?;
     let gpu = Gpu::new(matches!(variant, "wait" | "singly" | "frames" | "first"))?;
@@ -83,11 +99,12 @@ pub fn probe(variant: &str, pack: &str) -> Result<Figures> {
     let (mut textures, mut kept, mut pooled) = (Vec::new(), Vec::new(), None);
     match variant {
         "limit" => kept = paths.iter().map(std::fs::read).collect::<Result<_, _>>()?,
-        "usual" | "careful" => {
+        "usual" | "careful" | "image" => {
             for path in &paths {
-                let (texture, bytes) = load_whole(&gpu, path)?;
+                let (texture, bytes) =
+                    if variant == "image" { load_image(&gpu, path)? } else { load_whole(&gpu, path)? };
                 textures.push(texture);
-                if variant == "usual" {
+                if variant != "careful" {
                     kept.push(bytes);
                 } else {
                     gpu.queue.submit([]);
@@ -98,16 +115,46 @@ pub fn probe(variant: &str, pack: &str) -> Result<Figures> {
     }
     gpu.finish()?;
     let time = milliseconds(started.elapsed());
-    let texels: u64 = (0..paths.len() as u32).map(|index| packs::fixture(pack, index).shape.bytes()).sum();
-    let extra = memory("VmHWM")? - idle - texels as f64 / MIB;
+    let is_dds = matches!(pack, "large" | "small");
+    let bytes = |index| {
+        if is_dds { packs::fixture(pack, index).shape } else { Shape::flat(2048, 2048, Format::Rgba8) }
+            .bytes()
+    };
+    let extra = memory("VmHWM")? - idle - (0..paths.len() as u32).map(bytes).sum::<u64>() as f64 / MIB;
     std::hint::black_box(&kept);
 
     for index in [0, paths.len() / 2 + 1, paths.len() - 1] {
-        let view = pooled.as_ref().map(|(pool, handles)| pool.view(handles[index])).or(textures.get(index));
-        view.map(|view| spot_check(&gpu, view.texture(), pack, index as u32, variant != "first"))
-            .transpose()?;
+        let Some(view) =
+            pooled.as_ref().map(|(pool, handles)| pool.view(handles[index])).or(textures.get(index))
+        else {
+            continue;
+        };
+        let (texture, fixture) = (view.texture(), packs::fixture(pack, index as u32));
+        let level = if variant == "first" { (fixture.shape.width / texture.width()).ilog2() } else { 0 };
+        let expected = if is_dds { fixture.stored(level, 0) } else { decode(&paths[index])?.into_raw() };
+        ensure!(
+            expected.ends_with(&last_row(&gpu, texture)?)
+                && texture.mip_level_count() == texture.width().ilog2() + 1,
+            "file {index} is wrong"
+        );
     }
     Ok(figures([("ms", time), ("extra", extra)]))
+}
+
+fn decode(path: &PathBuf) -> Result<image::RgbaImage> {
+    Ok(image::load_from_memory(&std::fs::read(path)?)?.into_rgba8())
+}
+
+/// Decodes with the `image` crate, and makes each mip from the last with its triangle filter.
+fn load_image(gpu: &Gpu, path: &PathBuf) -> Result<(wgpu::TextureView, Vec<u8>)> {
+    let mut level = decode(path)?;
+    let (size, mut bytes) = (level.dimensions(), level.to_vec());
+    while level.width() > 1 {
+        level =
+            image::imageops::resize(&level, level.width() / 2, level.height() / 2, image::imageops::Triangle);
+        bytes.extend(level.as_raw());
+    }
+    Ok((upload(gpu, size, wgpu::TextureFormat::Rgba8UnormSrgb, &bytes), bytes))
 }
 
 /// What Bevy does, less a clone that it also makes.
@@ -118,19 +165,28 @@ fn load_whole(gpu: &Gpu, path: &PathBuf) -> Result<(wgpu::TextureView, Vec<u8>)>
         Some(ddsfile::D3DFormat::DXT5) => wgpu::TextureFormat::Bc3RgbaUnormSrgb,
         other => bail!("unexpected format {other:?}"),
     };
+    Ok((upload(gpu, (dds.get_width(), dds.get_height()), format, &dds.data), dds.data))
+}
+
+fn upload(
+    gpu: &Gpu,
+    (width, height): (u32, u32),
+    format: wgpu::TextureFormat,
+    levels: &[u8],
+) -> wgpu::TextureView {
     let descriptor = wgpu::TextureDescriptor {
         label: None,
-        size: wgpu::Extent3d { width: dds.get_width(), height: dds.get_height(), depth_or_array_layers: 1 },
-        mip_level_count: dds.get_num_mipmap_levels(),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: width.ilog2() + 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format,
         usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC,
         view_formats: &[],
     };
-    let texture =
-        gpu.device.create_texture_with_data(&gpu.queue, &descriptor, TextureDataOrder::LayerMajor, &dds.data);
-    Ok((texture.create_view(&Default::default()), dds.data))
+    gpu.device
+        .create_texture_with_data(&gpu.queue, &descriptor, TextureDataOrder::LayerMajor, levels)
+        .create_view(&Default::default())
 }
 
 fn load_pooled(gpu: &Gpu, paths: &[PathBuf], variant: &str) -> Result<(Pool<Wgpu>, Vec<Handle>)> {
@@ -157,11 +213,10 @@ fn load_pooled(gpu: &Gpu, paths: &[PathBuf], variant: &str) -> Result<(Pool<Wgpu
 }
 
 /// Reads the last row of blocks of the top level back.
-fn spot_check(gpu: &Gpu, texture: &wgpu::Texture, pack: &str, index: u32, must_be_full: bool) -> Result<()> {
-    let fixture = packs::fixture(pack, index);
-    let level = (fixture.shape.width / texture.width()).ilog2();
-    ensure!(level == 0 || !must_be_full, "file {index} is not at full detail");
-    let size = fixture.shape.row_bytes(level) as u64;
+fn last_row(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Vec<u8>> {
+    let (block, _) = texture.format().block_dimensions();
+    let size =
+        (texture.width() / block * texture.format().block_copy_size(None).context("no block size")?).into();
     let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
     let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
         label: None,
@@ -171,17 +226,13 @@ fn spot_check(gpu: &Gpu, texture: &wgpu::Texture, pack: &str, index: u32, must_b
     });
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
     let source = wgpu::TexelCopyTextureInfo {
-        origin: wgpu::Origin3d { x: 0, y: texture.height() - 4, z: 0 },
+        origin: wgpu::Origin3d { x: 0, y: texture.height() - block, z: 0 },
         ..texture.as_image_copy()
     };
     let target = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout: Default::default() };
-    encoder.copy_texture_to_buffer(source, target, wgpu::Extent3d { height: 4, ..texture.size() });
+    encoder.copy_texture_to_buffer(source, target, wgpu::Extent3d { height: block, ..texture.size() });
     encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., Result::unwrap);
     gpu.queue.submit([encoder.finish()]);
     gpu.finish()?;
-    fixture
-        .stored(level, 0)
-        .ends_with(&buffer.get_mapped_range(..))
-        .then_some(())
-        .with_context(|| format!("file {index} has wrong texels"))
+    Ok(buffer.get_mapped_range(..).to_vec())
 }

@@ -3,9 +3,11 @@
 //! Each measurement has a process of its own, and rounds of them are interleaved, so that neither
 //! memory nor a busy moment carries over from one variant to another. It needs Linux's `/proc`.
 
+mod converting;
 mod flying;
 mod frames;
 mod loading;
+mod opening;
 mod packs;
 mod probe;
 mod table;
@@ -21,6 +23,8 @@ fn main() -> Result<()> {
         let figures = match probe {
             ["packs"] => packs::write()?,
             ["load", variant, pack] => loading::probe(variant, pack)?,
+            ["open", variant, pack, count] => opening::probe(variant, pack, count.parse()?)?,
+            ["convert"] => converting::probe()?,
             ["select"] => frames::probe_select()?,
             ["scale"] => frames::probe_scale()?,
             ["stream", backend, pack] => frames::probe_stream(backend, pack)?,
@@ -32,9 +36,16 @@ fn main() -> Result<()> {
     }
 
     type Group = fn(&mut Table) -> Result<()>;
-    let groups: [(&str, Group); 3] = [("load", loading::run), ("fly", flying::run), ("frames", frames::run)];
+    let groups: [(&str, Group); 6] = [
+        ("load", loading::run),
+        ("images", loading::run_images),
+        ("open", opening::run),
+        ("convert", converting::run),
+        ("fly", flying::run),
+        ("frames", frames::run),
+    ];
     if let Some(unknown) = arguments.iter().find(|name| groups.iter().all(|(known, _)| known != *name)) {
-        bail!("there is no group {unknown:?}: choose from load, fly and frames");
+        bail!("there is no group {unknown:?}: choose from load, images, open, convert, fly and frames");
     }
     probe::run(&["packs"])?;
     let mut table = Table::default();

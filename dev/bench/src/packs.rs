@@ -1,10 +1,12 @@
-//! The files that benchmarks read. They are noise, so a wrong mip level cannot pass for the right one.
+//! The files that benchmarks read. Their DDS texels are noise, so a wrong mip level cannot pass for the right one.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use image::codecs::jpeg::JpegEncoder;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use texpool::Format;
-use texpool_testkit::{Fixture, txd};
+use texpool_testkit::{Fixture, img, txd};
 
 use crate::probe::Figures;
 
@@ -29,24 +31,76 @@ pub fn fixture(pack: &str, index: u32) -> Fixture {
     }
 }
 
+/// Clouds of colour with grain, which compress about as a photograph does.
+fn photo(seed: u32) -> image::RgbImage {
+    let corner = |x: u32, y: u32, octave: u32| {
+        fastrand::Rng::with_seed(u64::from(x | y << 12 | octave << 24) | u64::from(seed) << 32)
+            .u32(..)
+            .to_le_bytes()
+    };
+    image::RgbImage::from_fn(2048, 2048, |x, y| {
+        let mut colour = [0.0; 3];
+        for (octave, strength) in [(8, 0.5), (5, 0.3), (2, 0.15), (0, 0.03)] {
+            let [across, down] = [x, y].map(|place| (place % (1 << octave)) as f32 / (1 << octave) as f32);
+            for (right, below) in [(0, 0), (1, 0), (0, 1), (1, 1)] {
+                let weight =
+                    (1.0 - (across - right as f32).abs()) * (1.0 - (down - below as f32).abs()) * strength;
+                let noise = corner((x >> octave) + right, (y >> octave) + below, octave);
+                colour.iter_mut().zip(noise).for_each(|(sum, value)| {
+                    *sum += weight * (0.7 * f32::from(noise[3]) + 0.3 * f32::from(value))
+                });
+            }
+        }
+        image::Rgb(colour.map(|value| value as u8))
+    })
+}
+
+fn file(pack: &str, index: u32) -> Result<Vec<u8>> {
+    let dictionary = |count, side| {
+        txd(&(0..count)
+            .map(|seed| Fixture::new(seed, side, side, Format::Bc1).raster(&format!("texture_{seed:04}"), 9))
+            .collect::<Vec<_>>())
+    };
+    let mut bytes = Vec::new();
+    match pack {
+        "dictionaries" => bytes = dictionary(1000, 4),
+        // Five is the median in public files.
+        "txd" => bytes = dictionary(5, 32),
+        "img" => bytes = img(&vec![("entry_0000.txd", dictionary(5, 32)); 10_000]),
+        "png" => photo(index).write_with_encoder(PngEncoder::new_with_quality(
+            &mut bytes,
+            CompressionType::Default,
+            FilterType::Adaptive,
+        ))?,
+        "jpeg" => photo(index).write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, 90))?,
+        _ => bytes = fixture(pack, index).dds(),
+    }
+    Ok(bytes)
+}
+
 /// Writes the packs that are not there yet.
 pub fn write() -> Result<Figures> {
-    for (pack, count) in [("large", 100), ("small", 10_000), ("tiny", 1), ("dictionaries", 100)] {
+    for (pack, count) in [
+        ("large", 100),
+        ("small", 10_000),
+        ("tiny", 1),
+        ("dictionaries", 100),
+        ("txd", 10_000),
+        ("img", 1),
+        ("png", 20),
+        ("jpeg", 20),
+    ] {
         let (folder, partial) = (folder(pack)?, folder("partial")?);
-        if folder.exists() {
-            continue;
+        if !folder.exists() {
+            std::fs::create_dir_all(&partial)?;
+            (0..count).try_for_each(|index| {
+                Ok::<_, anyhow::Error>(std::fs::write(
+                    partial.join(format!("{index:05}")),
+                    file(pack, index)?,
+                )?)
+            })?;
+            std::fs::rename(partial, folder)?;
         }
-        std::fs::create_dir_all(&partial)?;
-        for index in 0..count {
-            let raster = |seed| Fixture::new(seed, 4, 4, Format::Bc1).raster("t", 9);
-            let bytes = if pack == "dictionaries" {
-                txd(&(0..1000).map(raster).collect::<Vec<_>>())
-            } else {
-                fixture(pack, index).dds()
-            };
-            std::fs::write(partial.join(format!("{index:05}")), bytes)?;
-        }
-        std::fs::rename(partial, folder)?;
     }
     Ok(Figures::new())
 }

@@ -38,6 +38,7 @@ pub struct Row {
     size: (u32, u32),
     sha256: String,
     grid: String,
+    note: String,
 }
 
 /// Each file of the corpus with its rows, in file order.
@@ -55,6 +56,7 @@ pub fn files() -> Vec<(PathBuf, Vec<Row>)> {
             format: fields[6].into(),
             sha256: fields[7].into(),
             grid: fields[8].into(),
+            note: fields[10].into(),
             may_refuse: fields[9] == "refuse",
         }
     };
@@ -70,26 +72,24 @@ impl Row {
         !self.grid.is_empty()
     }
 
-    /// Whether it is of a kind that texpool reads.
-    pub fn is_supported(&self, file: &Path) -> bool {
-        let stored = self.format.rsplit(':').next().unwrap_or_default().trim_end_matches("_SRGB");
-        let is_plain = [
-            "DXT1", "DXT2", "DXT3", "DXT4", "DXT5", "BC1", "BC2", "BC3", "BGRA8", "BGRX8", "RGBA8", "RGBX8",
-            "RGB8", "BGR8",
-        ]
-        .contains(&stored);
-        match file.extension().and_then(|extension| extension.to_str()) {
-            Some("txd") => is_plain && self.format.starts_with("D3D"),
-            Some("dds") => is_plain,
-            Some("img" | "ktx2") => false,
-            _ => self.format.starts_with("PNG:"),
-        }
+    /// The picture as its file asks for it to be shown, turned back into what the manifest has: the
+    /// texels as they are stored.
+    fn as_stored(&self, picture: &Picture) -> Picture {
+        let (is_bottom_up, is_grey_alpha) =
+            (self.note.contains("KTXorientation=ru"), self.note.contains("KTXswizzle=rrrg"));
+        Picture::from_fn(picture.width, picture.height, |x, y| {
+            let y = if is_bottom_up { picture.height - 1 - y } else { y };
+            let [red, green, blue, alpha] = picture.texels()[(y * picture.width + x) as usize];
+            assert!(!is_grey_alpha || (red, red) == (green, blue));
+            if is_grey_alpha { [red, alpha, 0, 255] } else { [red, green, blue, alpha] }
+        })
     }
 
     /// Panics unless `picture` is this row's level 0. With `is_exact`, lossless formats must match
     /// byte for byte; otherwise the means of 16 cells are compared.
     pub fn assert_matches(&self, picture: &Picture, is_exact: bool, what: &str) {
         assert_eq!((picture.width, picture.height), self.size, "size of {what}");
+        let picture = &self.as_stored(picture);
         if is_exact && !self.sha256.is_empty() {
             let digest: String =
                 Sha256::digest(&picture.rgba).iter().map(|byte| format!("{byte:02x}")).collect();
@@ -106,10 +106,16 @@ impl Row {
                 ((2 * sum + texels.len()) / (2 * texels.len())) as u8
             })
         });
-        let rgba = (0..64)
-            .map(|index| u8::from_str_radix(&self.grid[2 * index..][..2], 16).expect("hex digits"))
-            .collect();
-        // BC decoders round their in-between colours differently.
-        means.assert_near(&Picture { width: 4, height: 4, rgba }, 2, what);
+        let expected = |index: usize| match index % 4 {
+            3 if self.note.contains("alpha-ambiguous") => means.rgba[index],
+            _ => u8::from_str_radix(&self.grid[2 * index..][..2], 16).expect("hex digits"),
+        };
+        // Decoders round their in-between colours differently, and Basis is transcoded once more.
+        let tolerance = if self.format.contains("ETC1S") || self.format.contains("UASTC") { 4 } else { 2 };
+        means.assert_near(
+            &Picture { width: 4, height: 4, rgba: (0..64).map(expected).collect() },
+            tolerance,
+            what,
+        );
     }
 }

@@ -157,6 +157,19 @@ impl Fixture {
         std::iter::once(self.dds_header()).chain(self.each_level()).collect::<Vec<_>>().concat()
     }
 
+    /// As a KTX2 file, with these keys and values.
+    pub fn ktx2(&self, with_zlib: bool, keys: &[(&str, &str)]) -> Vec<u8> {
+        let level = |level| (0..self.shape.layers).flat_map(|layer| self.stored(level, layer)).collect();
+        let vulkan_format = self.dxt().map_or(50, |digit| 133 + u32::from(digit));
+        crate::ktx2(
+            vulkan_format,
+            &self.shape,
+            &(0..self.shape.levels).map(level).collect::<Vec<_>>(),
+            with_zlib,
+            keys,
+        )
+    }
+
     /// As the payload of a TXD raster chunk, for Direct3D 8 or 9.
     pub fn raster(&self, name: &str, platform: u32) -> Vec<u8> {
         let mut bytes = [platform, 0x1106].map(u32::to_le_bytes).concat();
@@ -181,29 +194,4 @@ impl Fixture {
         }
         bytes
     }
-}
-
-/// A TXD dictionary of rasters from [`Fixture::raster`].
-pub fn txd(rasters: &[Vec<u8>]) -> Vec<u8> {
-    let chunk = |kind: u32, payload: &[u8]| {
-        [&[kind, payload.len() as u32, 0x1803_FFFF].map(u32::to_le_bytes).concat(), payload].concat()
-    };
-    let mut body = chunk(1, &(rasters.len() as u32).to_le_bytes());
-    for raster in rasters {
-        body.extend(chunk(0x15, &[chunk(1, raster), chunk(3, &[])].concat()));
-    }
-    chunk(0x16, &[body, chunk(3, &[])].concat())
-}
-
-/// An RGBA PNG file.
-pub fn png(width: u32, height: u32, rgba: &[u8]) -> Vec<u8> {
-    let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, width, height);
-    encoder.set_color(png::ColorType::Rgba);
-    encoder.set_compression(png::Compression::Fast);
-    encoder
-        .write_header()
-        .and_then(|mut writer| writer.write_image_data(rgba))
-        .expect("texels of the right size");
-    file
 }

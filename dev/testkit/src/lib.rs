@@ -3,11 +3,13 @@
 
 #[cfg(feature = "conformance")]
 pub mod conformance;
+mod containers;
 pub mod corpus;
 mod fixture;
 mod folder;
 mod picture;
 
-pub use fixture::{Fixture, png, txd};
+pub use containers::{img, ktx2, png, txd};
+pub use fixture::Fixture;
 pub use folder::Folder;
 pub use picture::Picture;

@@ -17,7 +17,8 @@ use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use texpool::{Backend, Handle, Heap, Pool};
 
-use crate::failures::{Failures, note};
+use crate::failures::Failures;
+use crate::output::{note, write_png};
 use camera::Camera;
 use face::Face;
 use flight::Flight;
@@ -34,7 +35,7 @@ const HEAP_HEADROOM: u64 = 8;
 #[derive(clap::Args)]
 #[command(after_help = window::KEYS)]
 pub struct Options {
-    /// TXD, DDS and PNG files, or folders of them [default: a generated pack]
+    /// Texture files, archives or folders [default: a generated pack]
     paths: Vec<PathBuf>,
     /// The most device memory for textures, such as 64MiB, 64mb or 1.5G
     #[arg(long, value_name = "SIZE", default_value = "64MiB")]
@@ -134,8 +135,10 @@ impl Plan<'_> {
         }
         flight.settle(&camera, failures)?;
         if let Some(path) = self.screenshot {
+            let rgb: Vec<u8> =
+                flight.picture(&camera)?.chunks(4).flat_map(|pixel| &pixel[..3]).copied().collect();
             let written =
-                write_png(path, &flight.picture(&camera)?).with_context(|| format!("cannot write {path:?}"));
+                write_png(path, WIDTH, HEIGHT, &rgb).with_context(|| format!("cannot write {path:?}"));
             match written {
                 Ok(()) => note(format_args!("Wrote {path:?}.")),
                 Err(error) => failures.report(format_args!("{error:#}")),
@@ -143,14 +146,4 @@ impl Plan<'_> {
         }
         flight.report().print(self.options.json)
     }
-}
-
-fn write_png(path: &Path, rgba: &[u8]) -> Result<()> {
-    let mut encoder = png::Encoder::new(std::io::BufWriter::new(std::fs::File::create(path)?), WIDTH, HEIGHT);
-    encoder.set_color(png::ColorType::Rgb);
-    let rgb: Vec<u8> =
-        rgba.as_chunks().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&rgb)?;
-    Ok(writer.finish()?)
 }

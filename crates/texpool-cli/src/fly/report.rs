@@ -1,11 +1,12 @@
 //! The figures that a flight ends with.
 
-use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use anyhow::Result;
 use bytesize::ByteSize;
 use texpool::Stats;
+
+use crate::output;
 
 pub struct Report {
     pub backend: &'static str,
@@ -19,11 +20,7 @@ pub struct Report {
 impl Report {
     pub fn print(mut self, as_json: bool) -> Result<()> {
         self.next_frame_times.sort_unstable();
-        let text = if as_json { format!("{:#}", self.json()) } else { self.table() };
-        match writeln!(std::io::stdout(), "{text}") {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(()),
-        }
+        if as_json { output::print_json(&self.json()) } else { output::print(&self.table()) }
     }
 
     fn next_frame_ms(&self, percentile: usize) -> f64 {

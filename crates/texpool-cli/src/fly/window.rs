@@ -17,7 +17,7 @@ use winit::window::WindowId;
 use super::camera::{Camera, focal_length};
 use super::flight::Flight;
 use super::{HEIGHT, Renderer, WIDTH};
-use crate::failures::note;
+use crate::output::note;
 
 pub const KEYS: &str = "\
 In the window:

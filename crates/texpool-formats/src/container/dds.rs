@@ -5,8 +5,9 @@ use dds::header::{
     ResourceDimension,
 };
 
-use crate::convert::Encoding;
-use crate::image::{Layout, Levels, Storage};
+use super::Storage;
+use crate::encoding::{Encoding, Fields};
+use crate::layout::Layout;
 use crate::{Error, Format, Image, Shape};
 
 pub fn scan(head: &[u8], file_size: u64) -> Result<Image, Error> {
@@ -25,20 +26,21 @@ pub fn scan(head: &[u8], file_size: u64) -> Result<Image, Error> {
 
     // Levels past 1x1 are not used, but they do take room between the layers.
     let declared = header.mipmap_count().get().min(u32::BITS);
-    let layout = Layout::Regular {
+    let layout = Layout::ByLayer {
         start: (Header::MAGIC.len() + header.byte_len()) as u64,
         levels: declared as u8,
         gap: 0,
     };
-    let levels = Levels { encoding, layout };
     let is_whole = |&level: &u32| {
-        levels.span(&shape, shape.layers - 1, level).offset + encoding.level_bytes(&shape, level) <= file_size
+        layout.span(encoding, &shape, shape.layers - 1, level).offset + encoding.level_bytes(&shape, level)
+            <= file_size
     };
     // Trailing bytes are not taken for levels, even if they are just the size.
-    match (0..declared.min(shape.levels).min(raw.mipmap_count.max(1))).rev().find(is_whole) {
-        Some(last) => Ok(Image::new("", shape, last + 1, Storage::Levels(levels))),
-        None => Err(Error::CutShort),
-    }
+    let last = (0..declared.min(shape.levels).min(raw.mipmap_count.max(1)))
+        .rev()
+        .find(is_whole)
+        .ok_or(Error::CutShort)?;
+    Ok(Image::new(shape, last + 1, encoding, Storage::Plain(layout)))
 }
 
 fn shape(header: &Header, format: Format) -> Result<Shape, Error> {
@@ -69,36 +71,63 @@ fn encoding(header: &Header) -> Result<Encoding, Error> {
         }
         other => Error::Malformed(other.to_string()),
     })?;
-    Ok(match format {
-        Dds::BC1_UNORM => Encoding::Native(Format::Bc1),
-        Dds::BC2_UNORM | Dds::BC2_UNORM_PREMULTIPLIED_ALPHA => Encoding::Native(Format::Bc2),
-        Dds::BC3_UNORM | Dds::BC3_UNORM_PREMULTIPLIED_ALPHA => Encoding::Native(Format::Bc3),
-        Dds::R8G8B8A8_UNORM => Encoding::Native(Format::Rgba8),
-        Dds::B8G8R8A8_UNORM => Encoding::Bgra8,
-        Dds::B8G8R8X8_UNORM => Encoding::Bgrx8,
-        other => return Err(unsupported(format!("{other:?}"))),
-    })
+    let astc = |name: &str| {
+        super::ASTC_BLOCKS.into_iter().find(|(width, height)| name == format!("ASTC_{width}X{height}_UNORM"))
+    };
+    let format = match format {
+        Dds::BC1_UNORM => Format::Bc1,
+        Dds::BC2_UNORM | Dds::BC2_UNORM_PREMULTIPLIED_ALPHA => Format::Bc2,
+        Dds::BC3_UNORM | Dds::BC3_UNORM_PREMULTIPLIED_ALPHA => Format::Bc3,
+        Dds::BC4_UNORM => Format::Bc4,
+        Dds::BC5_UNORM => Format::Bc5,
+        Dds::BC6H_UF16 | Dds::BC6H_SF16 => Format::Bc6h { signed: format == Dds::BC6H_SF16 },
+        Dds::BC7_UNORM => Format::Bc7,
+        Dds::R8_UNORM => Format::R8,
+        Dds::R8G8_UNORM => Format::Rg8,
+        Dds::R8G8B8A8_UNORM => Format::Rgba8,
+        Dds::B5G6R5_UNORM => Format::R5G6B5,
+        Dds::B5G5R5A1_UNORM => Format::A1R5G5B5,
+        Dds::B4G4R4A4_UNORM => Format::A4R4G4B4,
+        Dds::R16_UNORM => Format::R16,
+        Dds::R16G16_UNORM => Format::Rg16,
+        Dds::R16G16B16A16_UNORM => Format::Rgba16,
+        Dds::R10G10B10A2_UNORM => Format::A2B10G10R10,
+        Dds::R16_FLOAT => Format::R16Float,
+        Dds::R16G16_FLOAT => Format::Rg16Float,
+        Dds::R16G16B16A16_FLOAT => Format::Rgba16Float,
+        Dds::R32_FLOAT => Format::R32Float,
+        Dds::R32G32_FLOAT => Format::Rg32Float,
+        Dds::R32G32B32A32_FLOAT => Format::Rgba32Float,
+        Dds::R9G9B9E5_SHAREDEXP => Format::E5B9G9R9,
+        Dds::R32G32B32_FLOAT => return Ok(Encoding::Floats(3)),
+        Dds::R11G11B10_FLOAT => return Ok(Encoding::SmallFloats),
+        Dds::A4B4G4R4_UNORM => return Ok(Encoding::Fields(Fields::in_order("ABGR", 4))),
+        Dds::B8G8R8A8_UNORM => return Ok(Encoding::BGRA8),
+        Dds::B8G8R8X8_UNORM => return Ok(Encoding::BGRX8),
+        Dds::A8_UNORM => return Ok(Encoding::A8),
+        other => {
+            let name = format!("{other:?}");
+            astc(&name).map(|(width, height)| Format::Astc(width, height)).ok_or_else(|| unsupported(name))?
+        }
+    };
+    Ok(format.encoding())
 }
 
-/// Exporters set the flags and the alpha mask loosely, so this goes by what Direct3D would use.
-fn masked_encoding(masks: &MaskPixelFormat) -> Result<Encoding, Error> {
-    let bits = u32::from(masks.rgb_bit_count);
-    let colour = [masks.r_bit_mask, masks.g_bit_mask, masks.b_bit_mask];
-    let has_alpha = masks.flags.intersects(PixelFormatFlags::ALPHAPIXELS | PixelFormatFlags::ALPHA);
-    let alpha = if has_alpha { masks.a_bit_mask } else { 0 };
-    const RGB: [u32; 3] = [0xFF, 0xFF00, 0xFF_0000];
-    const BGR: [u32; 3] = [0xFF_0000, 0xFF00, 0xFF];
-    Ok(match (bits, colour, alpha) {
-        (32, RGB, 0xFF00_0000) => Encoding::Native(Format::Rgba8),
-        (32, BGR, 0xFF00_0000) => Encoding::Bgra8,
-        (32, RGB, 0) => Encoding::Rgbx8,
-        (32, BGR, 0) => Encoding::Bgrx8,
-        (24, RGB, _) => Encoding::Rgb8,
-        (24, BGR, _) => Encoding::Bgr8,
-        (_, [red, green, blue], _) => {
-            return Err(Error::Unsupported(format!(
-                "{bits}-bit DDS with channel masks {red:#x}, {green:#x}, {blue:#x}, {alpha:#x}"
-            )));
-        }
+/// The flags say which masks count, as exporters leave stale values in the others.
+fn masked_encoding(format: &MaskPixelFormat) -> Result<Encoding, Error> {
+    let (bits, has) = (u32::from(format.rgb_bit_count), |flags| format.flags.intersects(flags));
+    let [red, green, blue] = match (has(PixelFormatFlags::LUMINANCE), has(PixelFormatFlags::RGB)) {
+        (true, _) => [format.r_bit_mask; 3],
+        (_, true) => [format.r_bit_mask, format.g_bit_mask, format.b_bit_mask],
+        _ => [0; 3],
+    };
+    let has_alpha = has(PixelFormatFlags::ALPHAPIXELS | PixelFormatFlags::ALPHA)
+        && u64::from(format.a_bit_mask) >> bits == 0;
+    let masks = [red, green, blue, if has_alpha { format.a_bit_mask } else { 0 }];
+    let is_plain = has(PixelFormatFlags::LUMINANCE | PixelFormatFlags::RGB | PixelFormatFlags::ALPHA);
+    let fields = Fields::checked(bits as u8 / 8, masks.map(u64::from)).filter(|_| is_plain);
+    let flags = format.flags.bits();
+    fields.map(Encoding::Fields).ok_or_else(|| {
+        Error::Unsupported(format!("{bits}-bit DDS with flags {flags:#x} and channel masks {masks:x?}"))
     })
 }

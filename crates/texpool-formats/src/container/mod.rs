@@ -1,12 +1,23 @@
-//! Header parsers, one for each container.
+//! The containers: for each, a parser of its headers and, where levels are packed, a way to unpack them.
 
+mod basis;
+mod bitmap;
 mod dds;
-pub(crate) mod png;
+mod img;
+mod jpeg;
+mod ktx2;
+mod png;
+mod sequence;
+mod storage;
 mod txd;
 
-use crate::{Error, Image, ReadAt};
+use std::path::{Path, PathBuf};
 
-/// A texture in a dictionary that cannot be read, although the others may be.
+pub(crate) use self::ktx2::ASTC_BLOCKS;
+use crate::{Error, Image, Source};
+pub(crate) use storage::Storage;
+
+/// A texture in a dictionary or archive that cannot be read, although the others may be.
 #[derive(Debug)]
 pub struct Refusal {
     /// The texture's name, or empty if not even that could be read.
@@ -15,26 +26,78 @@ pub struct Refusal {
     pub error: Error,
 }
 
-/// Enough for the whole header of a DDS or PNG file, and for a dictionary's first texture.
+/// The textures of a file, in order.
+pub type Textures = Vec<Result<Image, Refusal>>;
+
+/// Enough for the header of most containers, and for a dictionary's first texture.
 const HEAD_BYTES: usize = 160;
 
-/// Lists the textures in a file, in order, reading only headers. The container is known by its
-/// first bytes.
-pub fn scan(source: &dyn ReadAt) -> Result<Vec<Result<Image, Refusal>>, Error> {
+/// Lists the textures in a file, reading only headers. The container is known by its first bytes.
+pub fn scan(source: &dyn Source) -> Result<Textures, Error> {
     let size = source.size();
     let mut head = [0; HEAD_BYTES];
     let head = &mut head[..size.min(HEAD_BYTES as u64) as usize];
     source.read_exact_at(0, head)?;
-    let unsupported = |container: &str| Err(Error::Unsupported(format!("the {container} format")));
-    match &*head {
+    let image = match &*head {
         [] => Err(Error::Empty),
-        [b'D', b'D', b'S', b' ', ..] => Ok(vec![Ok(dds::scan(head, size)?)]),
-        [0x89, b'P', b'N', b'G', ..] => Ok(vec![Ok(png::scan(head, size)?)]),
-        [0x16, 0, 0, 0, ..] => txd::scan(head, source),
-        [0xFF, 0xD8, 0xFF, ..] => unsupported("JPEG"),
-        [0xAB, b'K', b'T', b'X', ..] => unsupported("KTX"),
-        [b'V', b'E', b'R', b'2', ..] => unsupported("IMG archive"),
-        [b'B', b'M', ..] => unsupported("BMP"),
-        _ => Err(Error::Unrecognised),
+        // A TGA file with a 22-byte ID starts alike, but has an image type in its third byte.
+        [0x16, 0, 0, 0, ..] => return txd::scan(source, 0..size, head, ""),
+        [b'V', b'E', b'R', b'2', ..] => return img::scan(source, None),
+        [b'V', b'E', b'R', b'F', ..] => Err(Error::Unsupported("the VERF variant of IMG".into())),
+        [b'D', b'D', b'S', b' ', ..] => dds::scan(head, size),
+        [0xAB, b'K', b'T', b'X', b' ', b'1', ..] => Err(Error::Unsupported("version 1 of KTX".into())),
+        [0xAB, b'K', b'T', b'X', ..] => ktx2::scan(head, source),
+        [0x89, b'P', b'N', b'G', ..] => png::scan(head, size),
+        [0xFF, 0xD8, 0xFF, ..] => jpeg::scan(source),
+        [b'B', b'M', ..] => bitmap::scan_bmp(head, source),
+        // It has no signature, so it comes last.
+        _ => bitmap::scan_tga(head, source),
+    };
+    Ok(vec![Ok(image?)])
+}
+
+/// Lists the textures in a version 1 IMG archive, whose directory is a file of its own.
+pub fn scan_split_archive(archive: &dyn Source, directory: &dyn Source) -> Result<Textures, Error> {
+    img::scan(archive, Some(directory))
+}
+
+/// Like [`scan`], for the contents of the file at `path`. A version 1 IMG archive has no signature,
+/// so it alone is known by its extension, and its `.dir` file is read from beside it.
+pub fn scan_file(source: &dyn Source, path: &Path) -> Result<Textures, Error> {
+    let is_split = has_extension(path, "img")
+        && source.size() >= 4
+        && !crate::source::bytes_at::<4>(source, 0)?.starts_with(b"VER");
+    if !is_split {
+        return scan(source);
     }
+    if let Some(directory) = sibling(path, "dir") {
+        return scan_split_archive(source, &img::read_directory(&directory)?);
+    }
+    // An archive may well start with a dictionary, which must not pass for all of it.
+    match scan(source) {
+        Ok(textures) if !txd::is_followed_by_more(source) => Ok(textures),
+        _ => Err(Error::Malformed("a version 1 IMG archive needs its .dir file beside it".into())),
+    }
+}
+
+/// The archive that a `.dir` file is the directory of.
+pub fn archive_of(path: &Path) -> Option<PathBuf> {
+    sibling(Some(path).filter(|path| has_extension(path, "dir"))?, "img")
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// The file beside `path` with the same stem, in any case.
+fn sibling(path: &Path, extension: &str) -> Option<PathBuf> {
+    let wanted = path.with_extension(extension);
+    if wanted.is_file() {
+        return Some(wanted);
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut names = folder.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+    let name =
+        names.find(|name| wanted.file_name().is_some_and(|wanted| name.eq_ignore_ascii_case(wanted)))?;
+    Some(path.with_file_name(name)).filter(|found| found.is_file())
 }

@@ -10,14 +10,14 @@ use wgpu::{Backends, TextureFormat, TextureView};
 /// The platform's first choice of API.
 pub const PRIMARY: u32 = Backends::PRIMARY.bits();
 
-pub struct WgpuRig<const BACKENDS: u32, const HAS_BC: bool> {
+pub struct WgpuRig<const BACKENDS: u32, const HAS_FEATURES: bool> {
     pub device: wgpu::Device,
     queue: wgpu::Queue,
     /// By kind, and then linear or sRGB.
     pipelines: [[std::cell::OnceCell<wgpu::RenderPipeline>; 2]; 3],
 }
 
-impl<const BACKENDS: u32, const HAS_BC: bool> Default for WgpuRig<BACKENDS, HAS_BC> {
+impl<const BACKENDS: u32, const HAS_FEATURES: bool> Default for WgpuRig<BACKENDS, HAS_FEATURES> {
     fn default() -> Self {
         let backends = Backends::from_bits_truncate(BACKENDS);
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
@@ -27,13 +27,15 @@ impl<const BACKENDS: u32, const HAS_BC: bool> Default for WgpuRig<BACKENDS, HAS_
         let adapter = pollster::block_on(instance.request_adapter(&Default::default()))
             .expect("an adapter: scripts/test installs one");
         let mut descriptor = Wgpu::device_descriptor(&adapter, 64 << 20);
-        descriptor.required_features.set(wgpu::Features::TEXTURE_COMPRESSION_BC, HAS_BC);
+        if !HAS_FEATURES {
+            descriptor.required_features = wgpu::Features::empty();
+        }
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
         Self { device, queue, pipelines: Default::default() }
     }
 }
 
-impl<const BACKENDS: u32, const HAS_BC: bool> WgpuRig<BACKENDS, HAS_BC> {
+impl<const BACKENDS: u32, const HAS_FEATURES: bool> WgpuRig<BACKENDS, HAS_FEATURES> {
     fn pipeline(&self, kind: Kind, format: TextureFormat) -> &wgpu::RenderPipeline {
         let (index, texture, coordinates) = match kind {
             Kind::Cube => (0, "texture_cube", "direction(uv, request.layer)"),
@@ -72,7 +74,7 @@ impl<const BACKENDS: u32, const HAS_BC: bool> WgpuRig<BACKENDS, HAS_BC> {
     }
 }
 
-impl<const BACKENDS: u32, const HAS_BC: bool> Rig for WgpuRig<BACKENDS, HAS_BC> {
+impl<const BACKENDS: u32, const HAS_FEATURES: bool> Rig for WgpuRig<BACKENDS, HAS_FEATURES> {
     type Backend = Wgpu;
 
     fn backend(&self, _: u64) -> Wgpu {

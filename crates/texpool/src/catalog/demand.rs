@@ -6,7 +6,7 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32};
 
 use super::MAX_TEXTURES;
 use crate::detail::{OCTAVES, Octave};
@@ -15,23 +15,37 @@ use crate::{Detail, Handle};
 const PAGE: usize = 1024;
 const END: u32 = u32::MAX;
 
+/// Smaller sizes on screen count as this one, which is within every texture's tail.
+const LEAST_OCTAVE: Octave = 5;
+const WATCHED: u16 = 1 << 15;
+
+/// As small as it can be, since `select` is mostly a wait for this to come from memory.
 #[derive(Default)]
-#[repr(align(32))]
+#[repr(align(16))]
 struct Slot {
     /// The live handle's stamp, or 0.
     stamp: AtomicU32,
-    /// The texture's longer side, as the bits of an `f32`.
-    side: AtomicU32,
-    next_new: AtomicU32,
-    is_watched: AtomicBool,
-    asked: [AtomicBool; OCTAVES],
+    /// The texture's longer side, and [`WATCHED`] while the slot is on a list.
+    state: AtomicU16,
+    asked: [AtomicBool; OCTAVES - LEAST_OCTAVE as usize],
+}
+
+struct Page {
+    slots: [Slot; PAGE],
+    /// The links of the list of newly asked slots.
+    next_new: [AtomicU32; PAGE],
 }
 
 impl Slot {
+    #[inline]
+    fn is_watched(&self) -> bool {
+        self.state.load(Relaxed) & WATCHED != 0
+    }
+
     /// The highest octave asked for since the last call.
     fn take(&self) -> Option<Octave> {
         let mut highest = None;
-        for (octave, asked) in (0..).zip(&self.asked) {
+        for (octave, asked) in (LEAST_OCTAVE..).zip(&self.asked) {
             if asked.load(Relaxed) {
                 asked.store(false, Relaxed);
                 highest = Some(octave);
@@ -42,7 +56,7 @@ impl Slot {
 }
 
 pub struct Demand {
-    pages: Box<[OnceLock<Box<[Slot; PAGE]>>]>,
+    pages: Box<[OnceLock<Box<Page>>]>,
     first_new: AtomicU32,
 }
 
@@ -54,21 +68,32 @@ impl Demand {
         }
     }
 
+    fn page(&self, index: u32) -> &Page {
+        let new = || Page {
+            slots: std::array::from_fn(|_| Slot::default()),
+            next_new: [const { AtomicU32::new(END) }; PAGE],
+        };
+        self.pages[index as usize / PAGE].get_or_init(|| Box::new(new()))
+    }
+
     fn slot(&self, index: u32) -> &Slot {
-        let page = &self.pages[index as usize / PAGE];
-        &page.get_or_init(|| Box::new(std::array::from_fn(|_| Slot::default())))[index as usize % PAGE]
+        &self.page(index).slots[index as usize % PAGE]
+    }
+
+    fn next_new(&self, index: u32) -> &AtomicU32 {
+        &self.page(index).next_new[index as usize % PAGE]
     }
 
     #[inline]
     fn live_slot(&self, handle: Handle) -> Option<&Slot> {
-        let slot = &self.pages.get(handle.index() / PAGE)?.get()?[handle.index() % PAGE];
+        let slot = &self.pages.get(handle.index() / PAGE)?.get()?.slots[handle.index() % PAGE];
         (slot.stamp.load(Acquire) == handle.stamp.get()).then_some(slot)
     }
 
     pub fn occupy(&self, handle: Handle, longer_side: u32) {
         let slot = self.slot(handle.index);
         slot.take();
-        slot.side.store((longer_side as f32).to_bits(), Relaxed);
+        slot.state.update(Relaxed, Relaxed, |state| state & WATCHED | longer_side as u16);
         slot.stamp.store(handle.stamp.get(), Release);
     }
 
@@ -85,7 +110,7 @@ impl Demand {
     #[inline]
     pub fn ask(&self, handle: Handle, detail: Detail) -> bool {
         let Some(slot) = self.live_slot(handle) else { return false };
-        self.raise(slot, handle.index, detail.octave(f32::from_bits(slot.side.load(Relaxed))));
+        self.raise(slot, handle.index, detail.octave((slot.state.load(Relaxed) & !WATCHED).into()));
         true
     }
 
@@ -96,17 +121,17 @@ impl Demand {
 
     #[inline]
     fn raise(&self, slot: &Slot, index: u32, octave: Octave) {
-        slot.asked[usize::from(octave)].store(true, Relaxed);
-        if !slot.is_watched.load(Relaxed) {
+        slot.asked[usize::from(octave.saturating_sub(LEAST_OCTAVE))].store(true, Relaxed);
+        if !slot.is_watched() {
             self.announce(slot, index);
         }
     }
 
     #[cold]
     fn announce(&self, slot: &Slot, index: u32) {
-        if !slot.is_watched.swap(true, Acquire) {
+        if slot.state.fetch_or(WATCHED, Acquire) & WATCHED == 0 {
             self.first_new.update(Release, Relaxed, |first| {
-                slot.next_new.store(first, Relaxed);
+                self.next_new(index).store(first, Relaxed);
                 index
             });
         }
@@ -128,17 +153,17 @@ impl Collector {
         let mut index = demand.first_new.swap(END, Acquire);
         while index != END {
             self.watched.push(index);
-            index = demand.slot(index).next_new.load(Relaxed);
+            index = demand.next_new(index).load(Relaxed);
         }
         self.watched[known..].reverse();
 
         let take = |index: u32| demand.slot(index).take().map(|octave| (index, octave));
-        let is_let_go = |index: &u32| !demand.slot(*index).is_watched.load(Relaxed);
+        let is_let_go = |index: &u32| !demand.slot(*index).is_watched();
         asked.extend(self.let_go.drain(..).filter(is_let_go).filter_map(take));
         self.watched.retain(|&index| {
             let taken = take(index);
             if taken.is_none() {
-                demand.slot(index).is_watched.store(false, Release);
+                demand.slot(index).state.fetch_and(!WATCHED, Release);
                 self.let_go.push(index);
             }
             asked.extend(taken);

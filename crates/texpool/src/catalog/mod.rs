@@ -1,45 +1,29 @@
 //! The half of a pool that any thread may use.
 
+mod contents;
 mod demand;
+mod options;
 mod registry;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
+use texpool_formats::{Image, Sampling, Source, Textures};
 
-use crate::file::{OpenFile, Source};
-use crate::{ColourSpace, Detail, Dictionary, Error, Handle, Shape};
+use crate::file::Backing;
+use crate::{Detail, Dictionary, Error, Handle, Shape};
+use contents::Contents;
+pub(crate) use contents::Origin;
 pub(crate) use demand::Collector;
 use demand::Demand;
-pub(crate) use registry::{Contents, News, Origin};
-use registry::{Holder, Registry};
+pub use options::LoadOptions;
+pub(crate) use registry::News;
+use registry::{Held, Holder, Registry};
 
 /// The most textures that one pool holds at a time.
 pub const MAX_TEXTURES: usize = 1 << 22;
-
-/// How a file is loaded. The same file with other options is another texture.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct LoadOptions {
-    /// What the texels mean. Default: sRGB colours.
-    pub colour_space: ColourSpace,
-    /// Gives new handles, with their own memory, even if the file is loaded already. Default: false.
-    pub private: bool,
-}
-
-impl LoadOptions {
-    /// These options, for data such as normals rather than colours.
-    pub fn linear(self) -> Self {
-        Self { colour_space: ColourSpace::Linear, ..self }
-    }
-
-    /// These options, for a copy that is shared with no other load.
-    pub fn private(self) -> Self {
-        Self { private: true, ..self }
-    }
-}
 
 /// What a texture's header says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,12 +31,14 @@ impl LoadOptions {
 pub struct TextureInfo {
     /// Its handle.
     pub handle: Handle,
-    /// Its name in a dictionary, or else its file's name without the extension.
+    /// Its name in a dictionary, `entry/name` in an archive, or else its file's name without the extension.
     pub name: String,
     /// Its file.
     pub path: PathBuf,
-    /// Its shape at full detail.
+    /// Its shape at full detail, after any options. A device may be given another format.
     pub shape: Shape,
+    /// How its dictionary asks for it to be sampled.
+    pub sampling: Option<Sampling>,
 }
 
 /// Loads and releases a pool's textures, and records demand for them, from any thread.
@@ -87,14 +73,33 @@ impl Catalog {
 
     /// Like [`load`](Self::load), with options.
     pub fn load_with(&self, path: impl AsRef<Path>, options: LoadOptions) -> Result<Handle, Error> {
-        let path = path.as_ref();
-        let has_one_texture = |contents: &Contents| match (contents.images.len(), &*contents.refused) {
-            (1, []) => Ok(()),
-            (0, [error]) => Err(error.clone()),
-            (sound, refused) => Err(Error::NotOneTexture { path: path.into(), count: sound + refused.len() }),
-        };
-        let (mut registry, dictionary) = self.find_or_add(path, options, has_one_texture)?;
-        Ok(registry.hold(dictionary, Holder::Load).handles[0])
+        self.hold_file(path.as_ref(), options, Holder::Load).map(only_handle)
+    }
+
+    /// Like [`load_with`](Self::load_with), from a byte buffer or the host's own [`Source`].
+    ///
+    /// `name` stands for its path in errors and statistics. Each call gives a new handle, and the
+    /// source is kept until that is released.
+    pub fn load_from(
+        &self,
+        name: &str,
+        source: impl Source + 'static,
+        options: LoadOptions,
+    ) -> Result<Handle, Error> {
+        self.hold_source(name, source, options, Holder::Load, texpool_formats::scan).map(only_handle)
+    }
+
+    /// Like [`load_from`](Self::load_from), for texels without a header: each layer in turn, with its
+    /// `shape.levels` levels tightly packed from the largest. Give one level to have the others made.
+    pub fn load_texels(
+        &self,
+        name: &str,
+        shape: Shape,
+        texels: impl Source + 'static,
+        options: LoadOptions,
+    ) -> Result<Handle, Error> {
+        let describe = |texels: &dyn Source| Ok(vec![Ok(Image::from_texels(shape, texels.size())?)]);
+        self.hold_source(name, texels, options, Holder::Load, describe).map(only_handle)
     }
 
     /// Like [`load_with`](Self::load_with) on each path, reading headers on several threads.
@@ -125,9 +130,18 @@ impl Catalog {
 
     /// Like [`open`](Self::open), with options.
     pub fn open_with(&self, path: impl AsRef<Path>, options: LoadOptions) -> Result<Dictionary, Error> {
-        let (mut registry, dictionary) = self.find_or_add(path.as_ref(), options, |_| Ok(()))?;
-        registry.hold(dictionary, Holder::Open);
-        Ok(dictionary)
+        self.hold_file(path.as_ref(), options, Holder::Open).map(|(dictionary, _)| dictionary)
+    }
+
+    /// Like [`load_from`](Self::load_from), for any number of textures.
+    pub fn open_from(
+        &self,
+        name: &str,
+        source: impl Source + 'static,
+        options: LoadOptions,
+    ) -> Result<Dictionary, Error> {
+        self.hold_source(name, source, options, Holder::Open, texpool_formats::scan)
+            .map(|(dictionary, _)| dictionary)
     }
 
     /// Like [`open_with`](Self::open_with) on each path, reading headers on several threads.
@@ -156,7 +170,7 @@ impl Catalog {
         let file = registry.file(dictionary)?;
         let contents = &file.contents;
         let position =
-            contents.images.iter().position(|image| name_of(image, contents).eq_ignore_ascii_case(name))?;
+            contents.images.iter().position(|image| contents.name_of(image).eq_ignore_ascii_case(name))?;
         Some(file.handles[position])
     }
 
@@ -168,13 +182,9 @@ impl Catalog {
     /// What a texture's header says, or `None` for a stale handle.
     pub fn info(&self, handle: Handle) -> Option<TextureInfo> {
         let (_, origin) = self.registry.lock().locate(handle)?;
-        let name = name_of(origin.image(), &origin.contents).into_owned();
-        Some(TextureInfo {
-            handle,
-            name,
-            path: origin.contents.source.path.clone(),
-            shape: origin.image().shape(),
-        })
+        let (image, contents) = (origin.image(), &origin.contents);
+        let (name, path) = (contents.name_of(image).into_owned(), contents.path.to_path_buf());
+        Some(TextureInfo { handle, name, path, shape: origin.plan().shape, sampling: image.sampling() })
     }
 
     /// Records that a texture is in use this frame, as [`Pool::select`](crate::Pool::select) does,
@@ -184,31 +194,39 @@ impl Catalog {
         self.demand.ask(handle, detail);
     }
 
-    /// Returns the registry still locked, so that no other thread can release the file before it is held.
-    fn find_or_add(
-        &self,
-        path: &Path,
-        options: LoadOptions,
-        check: impl Fn(&Contents) -> Result<(), Error>,
-    ) -> Result<(MutexGuard<'_, Registry>, Dictionary), Error> {
+    fn hold_file(&self, path: &Path, options: LoadOptions, holder: Holder) -> Result<Held, Error> {
         let _span = tracing::debug_span!("texpool::load", ?path).entered();
-        let (source, file) =
-            Source::find(path, &self.bytes_read).map_err(|error| Error::file(path, "", error))?;
-        let identity = source.identity.clone();
-        let mut registry = self.registry.lock();
-        if registry.find_shared(&identity, options).is_none() {
-            let contents = MutexGuard::unlocked(&mut registry, || read_headers(path, source, file, options))?;
-            check(&contents)?;
-            // Another thread may have loaded it meanwhile.
-            if registry.find_shared(&identity, options).is_none() {
-                let dictionary = registry.add(contents, options, &self.demand)?;
-                return Ok((registry, dictionary));
-            }
+        let failed = |error: texpool_formats::Error| Error::file(path, "", error);
+        let (backing, file) = Backing::find(path, &self.bytes_read).map_err(|error| failed(error.into()))?;
+        if let Some(held) = self.registry.lock().hold_shared(&backing, options, holder) {
+            return held;
         }
-        let dictionary = registry.find_shared(&identity, options).expect("it was found under this lock");
-        check(&registry.file(dictionary).expect("shared files are loaded").contents)?;
-        Ok((registry, dictionary))
+        let textures = texpool_formats::scan_file(&file, path).map_err(failed)?;
+        let contents =
+            Contents::new(path, backing, textures, options.texels).map_err(|error| failed(error.into()))?;
+        self.registry.lock().add(contents, options, holder, &self.demand)
     }
+
+    fn hold_source(
+        &self,
+        name: &str,
+        source: impl Source + 'static,
+        options: LoadOptions,
+        holder: Holder,
+        scan: impl FnOnce(&dyn Source) -> Result<Textures, texpool_formats::Error>,
+    ) -> Result<Held, Error> {
+        let (path, backing) = (Path::new(name), Backing::Host(Arc::new(source)));
+        let read = || {
+            let textures = scan(&*backing.open(path, &self.bytes_read)?)?;
+            Ok::<_, texpool_formats::Error>(Contents::new(path, backing, textures, options.texels)?)
+        };
+        let contents = read().map_err(|error| Error::file(path, "", error))?;
+        self.registry.lock().add(contents, options, holder, &self.demand)
+    }
+}
+
+fn only_handle((_, handle): Held) -> Handle {
+    handle.expect("a load holds one texture")
 }
 
 /// The threads are its own and end with it, so that a host's process gets no global pool of them.
@@ -231,28 +249,4 @@ fn in_parallel<P: Sync, T: Send>(paths: &[P], threads: usize, work: impl Fn(&P) 
         }
         results
     })
-}
-
-fn read_headers(
-    path: &Path,
-    source: Source,
-    file: OpenFile,
-    options: LoadOptions,
-) -> Result<Contents, Error> {
-    let (mut images, mut refused) = (Vec::new(), Vec::new());
-    for texture in texpool_formats::scan(&file).map_err(|error| Error::file(path, "", error))? {
-        match texture {
-            Ok(image) => images.push(image),
-            Err(refusal) => refused.push(Error::file(path, &refusal.name, refusal.error)),
-        }
-    }
-    images.iter_mut().for_each(|image| image.set_colour_space(options.colour_space));
-    Ok(Contents { source, images: images.into(), refused: refused.into() })
-}
-
-fn name_of<'a>(image: &'a texpool_formats::Image, contents: &'a Contents) -> std::borrow::Cow<'a, str> {
-    match image.name() {
-        "" => contents.source.path.file_stem().unwrap_or_default().to_string_lossy(),
-        name => name.into(),
-    }
 }

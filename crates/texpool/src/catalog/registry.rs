@@ -4,38 +4,19 @@ use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-use texpool_formats::Image;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use texpool_formats::Options;
 
+use super::contents::{Contents, Origin};
 use super::demand::Demand;
 use super::{LoadOptions, MAX_TEXTURES};
-use crate::file::{Identity, Source};
+use crate::file::{Backing, Identity};
 use crate::handle::LAST_GENERATION;
-use crate::{ColourSpace, Dictionary, Error, Handle};
+use crate::{Dictionary, Error, Handle};
 
-/// What a file's headers say.
-pub struct Contents {
-    pub source: Source,
-    pub images: Box<[Image]>,
-    pub refused: Box<[Error]>,
-}
-
-/// One texture of one file.
-#[derive(Clone)]
-pub struct Origin {
-    pub contents: Arc<Contents>,
-    position: u32,
-}
-
-impl Origin {
-    pub fn image(&self) -> &Image {
-        &self.contents.images[self.position as usize]
-    }
-
-    pub fn error(&self, cause: impl Into<texpool_formats::Error>) -> Error {
-        Error::file(&self.contents.source.path, self.image().name(), cause)
-    }
-}
+/// A file that is held, and its first texture.
+pub type Held = (Dictionary, Option<Handle>);
 
 /// Which call holds a file. They are counted apart, so that `release` cannot close a dictionary.
 #[derive(Clone, Copy)]
@@ -44,12 +25,27 @@ pub enum Holder {
     Open,
 }
 
+impl Holder {
+    fn accepts(self, contents: &Contents) -> Result<(), Error> {
+        match (self, contents.images.len(), &*contents.refused) {
+            (Self::Open, ..) | (_, 1, []) => Ok(()),
+            (_, 0, [error]) => Err(error.clone()),
+            (_, sound, refused) => {
+                Err(Error::NotOneTexture { path: contents.path.to_path_buf(), count: sound + refused.len() })
+            }
+        }
+    }
+}
+
 pub struct LoadedFile {
     pub contents: Arc<Contents>,
     pub handles: Box<[Handle]>,
     holds: [u32; 2],
-    /// Set if others may share it.
-    shared_as: Option<ColourSpace>,
+}
+
+/// What a file is shared by.
+fn key_of(file: &LoadedFile) -> Option<(&Identity, &Options)> {
+    Some((file.contents.backing.identity()?, &file.contents.options))
 }
 
 struct Slot {
@@ -75,7 +71,8 @@ pub enum News {
 #[derive(Default)]
 pub struct Registry {
     files: FxHashMap<Dictionary, LoadedFile>,
-    shared: FxHashMap<(Identity, ColourSpace), Dictionary>,
+    /// The files that are not private, by their keys.
+    shared: HashTable<Dictionary>,
     slots: Vec<Slot>,
     free: VecDeque<u32>,
     /// Slots with news: releases first, since they give memory back.
@@ -101,8 +98,17 @@ impl Registry {
         self.files.get(&dictionary)
     }
 
-    pub fn find_shared(&self, identity: &Identity, options: LoadOptions) -> Option<Dictionary> {
-        self.shared.get(&(identity.clone(), options.colour_space)).copied().filter(|_| !options.private)
+    /// Holds the file if it is loaded already with these options.
+    pub fn hold_shared(
+        &mut self,
+        backing: &Backing,
+        options: LoadOptions,
+        holder: Holder,
+    ) -> Option<Result<Held, Error>> {
+        let key = (backing.identity().filter(|_| !options.is_private)?, &options.texels);
+        let &dictionary =
+            self.shared.find(FxBuildHasher.hash_one(key), |known| key_of(&self.files[known]) == Some(key))?;
+        Some(holder.accepts(&self.files[&dictionary].contents).map(|()| self.hold(dictionary, holder)))
     }
 
     /// The file and position of a live handle.
@@ -121,13 +127,19 @@ impl Registry {
         ))
     }
 
-    /// Gives each texture of a file a slot. The file must then be held.
+    /// Gives each texture of a file a slot, and holds it.
     pub fn add(
         &mut self,
         contents: Contents,
         options: LoadOptions,
+        holder: Holder,
         demand: &Demand,
-    ) -> Result<Dictionary, Error> {
+    ) -> Result<Held, Error> {
+        // Another thread may have loaded it while its headers were read.
+        if let Some(held) = self.hold_shared(&contents.backing, options, holder) {
+            return held;
+        }
+        holder.accepts(&contents)?;
         if !self.is_open {
             return Err(Error::Stale);
         }
@@ -144,23 +156,23 @@ impl Registry {
             let slot = &mut self.slots[index as usize];
             slot.generation += 1;
             slot.state = State::Live(dictionary, position);
-            let handle = Handle::new(index, slot.generation, image.shape().kind);
-            demand.occupy(handle, image.shape().longer_side());
+            let shape = contents.plan(image).shape;
+            let handle = Handle::new(index, slot.generation, shape.kind);
+            demand.occupy(handle, shape.longer_side());
             handle
         });
         let handles = handles.collect();
-        let shared_as = (!options.private).then_some(options.colour_space);
-        if let Some(colour_space) = shared_as {
-            self.shared.insert((contents.source.identity.clone(), colour_space), dictionary);
+        let file = LoadedFile { contents: Arc::new(contents), handles, holds: [0; 2] };
+        if let Some(key) = key_of(&file).filter(|_| !options.is_private) {
+            let hash =
+                |known: &Dictionary| key_of(&self.files[known]).map_or(0, |key| FxBuildHasher.hash_one(key));
+            self.shared.insert_unique(FxBuildHasher.hash_one(key), dictionary, hash);
         }
-        self.files.insert(
-            dictionary,
-            LoadedFile { contents: Arc::new(contents), handles, holds: [0; 2], shared_as },
-        );
-        Ok(dictionary)
+        self.files.insert(dictionary, file);
+        Ok(self.hold(dictionary, holder))
     }
 
-    pub fn hold(&mut self, dictionary: Dictionary, holder: Holder) -> &LoadedFile {
+    fn hold(&mut self, dictionary: Dictionary, holder: Holder) -> Held {
         let file = self.files.get_mut(&dictionary).expect("the file was just found or added");
         file.holds[holder as usize] += 1;
         for handle in &file.handles {
@@ -170,7 +182,7 @@ impl Registry {
             }
             slot.new_loads += 1;
         }
-        file
+        (dictionary, file.handles.first().copied())
     }
 
     /// Returns false if `holder` did not hold the file.
@@ -187,8 +199,10 @@ impl Registry {
                 (slot.state, slot.new_loads) = (State::Released, 0);
                 self.changed.push_front(handle.index);
             }
-            if let Some(colour_space) = file.shared_as {
-                self.shared.remove(&(file.contents.source.identity.clone(), colour_space));
+            if let Some(Ok(entry)) = key_of(file)
+                .map(|key| self.shared.find_entry(FxBuildHasher.hash_one(key), |known| *known == dictionary))
+            {
+                entry.remove();
             }
             self.files.remove(&dictionary);
         }

@@ -1,12 +1,12 @@
 //! The reading for one build, which can be set aside whenever a buffer is full.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
 
 use texpool_formats::{AverageColour, LevelReader, Piece};
 
-use crate::catalog::{Contents, Origin};
+use crate::catalog::Origin;
 use crate::file::OpenFile;
 use crate::{Format, Shape};
 
@@ -25,7 +25,8 @@ pub struct Job {
     pub(super) decoding_bytes: u64,
     pub(super) is_admitted: bool,
     levels: Range<u32>,
-    format: Format,
+    /// At full detail, in the format that is read.
+    shape: Shape,
     is_cancelled: Arc<AtomicBool>,
     progress: Option<Box<Progress>>,
 }
@@ -36,8 +37,8 @@ struct Progress {
     average: AverageColour,
 }
 
-/// The file that a worker read last, as the textures of a dictionary tend to come together.
-pub type LastFile = Option<(Weak<Contents>, Arc<OpenFile>)>;
+/// Keeps the file that a worker read last open, as the textures of a dictionary tend to come together.
+pub type LastFile = Option<Arc<OpenFile>>;
 
 impl Job {
     pub fn new(
@@ -48,7 +49,9 @@ impl Job {
         format: Format,
         is_cancelled: Arc<AtomicBool>,
     ) -> Self {
-        let decoding_bytes = LevelReader::working_bytes(origin.image(), &levels);
+        let decoding_bytes =
+            LevelReader::working_bytes(origin.image(), &origin.contents.options, levels.clone(), format);
+        let shape = Shape { format, ..origin.plan().shape };
         Self {
             ticket,
             due,
@@ -56,7 +59,7 @@ impl Job {
             decoding_bytes,
             is_admitted: false,
             levels,
-            format,
+            shape,
             is_cancelled,
             progress: None,
         }
@@ -74,35 +77,46 @@ impl Job {
         last_file: &mut LastFile,
         bytes_read: &Arc<AtomicU64>,
     ) -> Result<usize, texpool_formats::Error> {
-        let _span = tracing::debug_span!("texpool::read", path = ?self.origin.contents.source.path).entered();
         let (contents, image) = (&self.origin.contents, self.origin.image());
-        let progress = match &mut self.progress {
-            Some(progress) => progress,
-            None => {
-                let file = match last_file.take().filter(|(known, _)| known.as_ptr() == Arc::as_ptr(contents))
-                {
-                    Some((_, file)) => file,
-                    None => Arc::new(contents.source.open(bytes_read)?),
-                };
-                *last_file = Some((Arc::downgrade(contents), file.clone()));
-                let reader = LevelReader::new(file.clone(), image, self.levels.clone(), self.format);
-                self.progress.insert(Box::new(Progress { file, reader, average: AverageColour::default() }))
-            }
+        let _span = tracing::debug_span!("texpool::read", path = ?contents.path).entered();
+        let file = match &self.progress {
+            Some(progress) => progress.file.clone(),
+            None => last_file.insert(contents.backing.open(&contents.path, bytes_read)?).clone(),
         };
-        let used = progress.reader.read(buffer, pieces);
+        let mut read = || {
+            let progress = match &mut self.progress {
+                Some(progress) => progress,
+                None => {
+                    let reader = LevelReader::new(
+                        file.clone(),
+                        image,
+                        &contents.options,
+                        self.levels.clone(),
+                        self.shape.format,
+                    )?;
+                    self.progress.insert(Box::new(Progress {
+                        file: file.clone(),
+                        reader,
+                        average: AverageColour::default(),
+                    }))
+                }
+            };
+            let used = progress.reader.read(buffer, pieces)?;
+            pieces.iter().for_each(|piece| {
+                progress.average.add(&self.shape, piece.band, &buffer[piece.bytes.clone()])
+            });
+            Ok(used)
+        };
+        let used = read();
         // After the read, so that an edit during it is caught, and first, as an edit explains any other error.
-        progress.file.verify()?;
-        let shape = Shape { format: self.format, ..image.shape() };
-        pieces
-            .iter()
-            .for_each(|piece| progress.average.add(&shape, piece.band, &buffer[piece.bytes.clone()]));
+        file.verify()?;
         used
     }
 
     /// Once all is read: the texture's average colour, if its smallest level was part of it.
     pub(super) fn result(&self) -> Option<Option<[u8; 4]>> {
         let progress = self.progress.as_ref().filter(|progress| progress.reader.is_done())?;
-        Some(progress.average.get(self.origin.image().shape().colour_space))
+        Some(progress.average.get(self.shape.colour_space))
     }
 
     /// Frees its decoder now, rather than when it is dropped under the queue's lock.

@@ -1,5 +1,7 @@
 //! The sizes at which one shape of texture can be resident, and what each costs.
 
+use texpool_formats::Plan;
+
 use crate::detail::Octave;
 use crate::{Format, Shape};
 
@@ -13,13 +15,12 @@ const TAIL_SIDE: u32 = 64;
 #[derive(Debug)]
 pub struct Ladder {
     pub shape: Shape,
-    pub stored_levels: u32,
+    pub plan: Plan,
     /// The cost of each rung, and 0 for levels that are none.
     bytes: [u64; ABSENT as usize + 1],
     /// A bit for each rung, and one for [`ABSENT`].
     rungs: u16,
-    /// A bit for each rung that the device only takes decoded.
-    decoded: u16,
+    formats: [Format; ABSENT as usize],
     /// The sharpest rung within the tail, or [`ABSENT`] if the chain stops above it.
     pub tail: Level,
     /// The coarsest rung, or [`ABSENT`] if the device takes none.
@@ -27,24 +28,24 @@ pub struct Ladder {
 }
 
 impl Ladder {
+    /// Picks the format of each level: the first of the plan's that the device takes at that size.
+    ///
     /// `padded_bytes` gives a device texture's cost, or `None` if the device cannot make it.
-    pub fn new(shape: Shape, stored_levels: u32, padded_bytes: impl Fn(&Shape) -> Option<u64>) -> Self {
-        let (bytes, rungs) = ([0; _], 1 << ABSENT);
-        let mut ladder =
-            Self { shape, stored_levels, bytes, rungs, decoded: 0, tail: ABSENT, coarsest: ABSENT };
+    pub fn new(plan: Plan, padded_bytes: impl Fn(&Shape) -> Option<u64>) -> Self {
+        let (shape, bytes, formats, rungs) = (plan.shape, [0; _], [plan.shape.format; _], 1 << ABSENT);
+        let mut ladder = Self { plan, shape, bytes, formats, rungs, tail: ABSENT, coarsest: ABSENT };
         let mut cheapest = u64::MAX;
         for level in 0..shape.levels as Level {
-            let stored = shape.starting_at(level.into());
-            let as_stored = padded_bytes(&stored);
-            let cost = as_stored.or_else(|| padded_bytes(&Shape { format: Format::Rgba8, ..stored }));
+            let top = shape.starting_at(level.into());
+            let taken =
+                plan.formats().find_map(|format| Some((format, padded_bytes(&Shape { format, ..top })?)));
             // Decoding or padding can make a level cost as much as a sharper one.
-            let Some(cost) = cost.filter(|&cost| cost < cheapest) else { continue };
+            let Some((format, cost)) = taken.filter(|&(_, cost)| cost < cheapest) else { continue };
             cheapest = cost;
-            ladder.bytes[usize::from(level)] = cost;
+            (ladder.bytes[usize::from(level)], ladder.formats[usize::from(level)]) = (cost, format);
             ladder.rungs |= 1 << level;
-            ladder.decoded |= u16::from(as_stored.is_none()) << level;
             ladder.coarsest = level;
-            if stored.longer_side() <= TAIL_SIDE {
+            if top.longer_side() <= TAIL_SIDE {
                 ladder.tail = ladder.tail.min(level);
             }
         }
@@ -58,13 +59,12 @@ impl Ladder {
 
     /// The device texture of a rung.
     pub fn shape_at(&self, level: Level) -> Shape {
-        let format = if self.decoded & 1 << level != 0 { Format::Rgba8 } else { self.shape.format };
-        Shape { format, ..self.shape.starting_at(level.into()) }
+        Shape { format: self.formats[usize::from(level)], ..self.shape.starting_at(level.into()) }
     }
 
     /// About how many bytes must be read or decoded to build a rung from nothing.
     pub fn work(&self, level: Level) -> u64 {
-        self.shape.level_bytes(u32::from(level).min(self.stored_levels - 1)) * u64::from(self.shape.layers)
+        self.shape.level_bytes(u32::from(level).min(self.plan.read_levels - 1)) * u64::from(self.shape.layers)
     }
 
     /// The least that a texture in use should have.

@@ -215,6 +215,7 @@ impl Planner {
         Residency {
             resident: known(entry.resident),
             wanted: known(entry.wanted),
+            shape: known(entry.resident).map(|_| entry.ladder.shape_at(entry.resident)),
             bytes: entry.bytes(entry.resident),
         }
     }

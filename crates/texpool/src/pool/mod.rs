@@ -14,14 +14,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
+use texpool_formats::Plan;
 
 use crate::catalog::Collector;
 use crate::detail::Octave;
 use crate::loader::Loader;
 use crate::planner::{ABSENT, Id, Ladder, Planner, Settings};
 use crate::{
-    Allowance, Backend, Catalog, Config, Detail, Error, Handle, Priority, Residency, Shape, Stats,
-    TextureInfo, Update,
+    Allowance, Backend, Catalog, Config, Detail, Error, Handle, Priority, Residency, Stats, TextureInfo,
+    Update,
 };
 use builds::Builds;
 use meter::CommandCost;
@@ -48,8 +49,7 @@ pub struct Pool<B: Backend> {
     /// Selected textures that the last frame had no time to take in.
     unheard: usize,
     planner: Planner,
-    /// By shape and number of stored levels.
-    ladders: FxHashMap<(Shape, u32), Arc<Ladder>>,
+    ladders: FxHashMap<Plan, Arc<Ladder>>,
     loader: Loader,
     builds: Builds<B::Texture>,
     retirement: Retirement<B::Texture>,
@@ -165,7 +165,7 @@ impl<B: Backend> Pool<B> {
     }
 
     fn octave(&mut self, handle: Handle, detail: Detail) -> Result<Octave, Error> {
-        Ok(detail.octave(self.resolve(handle)?.origin.image().shape().longer_side() as f32))
+        Ok(detail.octave(self.resolve(handle)?.origin.plan().shape.longer_side() as f32))
     }
 
     /// The settings in force.

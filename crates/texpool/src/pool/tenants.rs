@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use texpool_formats::Plan;
+
 use super::Pool;
 use super::meter::Meter;
 use crate::catalog::{News, Origin};
@@ -96,12 +98,9 @@ impl<B: Backend> Pool<B> {
     fn admit(&mut self, handle: Handle, origin: Origin, loads: u32) {
         let id = handle.index;
         if !self.planner.knows(id) {
-            let image = origin.image();
-            let ladder = self.ladders.entry((image.shape(), image.stored_levels())).or_insert_with(|| {
-                Arc::new(Ladder::new(image.shape(), image.stored_levels(), |shape| {
-                    self.backend.padded_bytes(shape)
-                }))
-            });
+            let new_ladder =
+                |&plan: &Plan| Arc::new(Ladder::new(plan, |shape| self.backend.padded_bytes(shape)));
+            let ladder = self.ladders.entry(origin.plan()).or_insert_with_key(new_ladder);
             self.planner.insert(id, ladder.clone());
             if self.tenants.len() <= handle.index() {
                 self.tenants.resize_with(handle.index() + 1, || None);
@@ -151,7 +150,7 @@ impl<B: Backend> Pool<B> {
         self.take_actions();
         // The other reference is the table's.
         if Arc::strong_count(&ladder) == 2 {
-            self.ladders.remove(&(ladder.shape, ladder.stored_levels));
+            self.ladders.remove(&ladder.plan);
         }
         self.tenants[id as usize] = None;
         self.shown[id as usize] = None;
@@ -164,7 +163,7 @@ impl<B: Backend> Pool<B> {
         let (texture, level, bytes) = match built {
             Some((texture, level, bytes)) => (Some(texture), level, bytes),
             None => {
-                let shape = tenant.origin.image().shape();
+                let shape = tenant.origin.plan().shape;
                 (
                     tenant
                         .average

@@ -117,17 +117,15 @@ pub fn a_bad_file_takes_down_only_itself<R: Rig>() {
     let gone_path = trial.folder.write("gone.png", &whole);
     let gone = trial.pool.load(&gone_path).unwrap();
     std::fs::remove_file(gone_path).unwrap();
-    let mut palettised = sound.raster("evil\x1b[2J", 9);
-    palettised[73] |= 0x20;
-    let dictionary = trial
-        .pool
-        .open(trial.folder.write("mixed.txd", &txd(&[palettised, sound.raster("sound", 9)])))
-        .unwrap();
+    let mut unknown = sound.raster("evil\x1b[2J", 9);
+    unknown[76] = 99;
+    let dictionary =
+        trial.pool.open(trial.folder.write("mixed.txd", &txd(&[unknown, sound.raster("sound", 9)]))).unwrap();
     let refused: Vec<String> = trial.pool.refused(dictionary).iter().map(Error::to_string).collect();
     assert!(
         refused.len() == 1
             && refused[0]
-                .ends_with(r#"mixed.txd: texture "evil\u{1b}[2J": a palettised raster is not supported"#),
+                .ends_with(r#"mixed.txd: texture "evil\u{1b}[2J": Direct3D format 99 is not supported"#),
         "{refused:?}"
     );
 

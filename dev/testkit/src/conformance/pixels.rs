@@ -113,6 +113,82 @@ pub fn missing_mips_are_made_in_linear_light<R: Rig>() {
     }
 }
 
+/// A path and the same bytes give the same texels, at their own size (mtasa-blue 2881).
+pub fn bytes_texels_and_paths_agree<R: Rig>() {
+    let mut trial = Trial::<R>::new(16 * MIB);
+    let (fixture, options) = (Fixture::new(1, 37, 21, Format::Rgba8).levels(1), LoadOptions::default());
+    let picture = fixture.picture(0, 0);
+    let file = png(37, 21, &picture.rgba);
+    let handles = [
+        trial.pool.load(trial.folder.write("a.png", &file)).unwrap(),
+        trial.pool.load_from("a.png", file, options).unwrap(),
+        trial.pool.load_texels("a", fixture.shape, picture.rgba.clone(), options).unwrap(),
+    ];
+    trial.settle(&handles.map(|handle| (handle, Detail::Full)));
+    for handle in handles {
+        trial.read(handle, 0, 0).assert_near(&picture, 1, "level 0");
+        assert_eq!((trial.levels(handle), trial.read(handle, 2, 0)), (6, trial.read(handles[0], 2, 0)));
+    }
+    let short = trial.pool.load_texels("short", fixture.shape, [0; 10], options).unwrap_err();
+    assert_eq!(short.to_string(), "short: its shape takes 3108 bytes, not 10");
+}
+
+/// Options are part of a texture's identity, and mean the same whatever formats a device has.
+pub fn options_give_the_same_values_on_any_device<R: Rig>() {
+    let mut trial = Trial::<R>::new(16 * MIB);
+    let halves =
+        Picture::from_fn(100, 60, |x, _| if x < 50 { [255, 0, 255, 255] } else { [100, 150, 203, 255] });
+    let (path, plain) = (trial.folder.write("a.png", &png(100, 60, &halves.rgba)), LoadOptions::default());
+    let cases = [
+        (plain.size(64, 64).format(Format::X1R5G5B5), 7, [[255, 0, 255, 255], [99, 148, 206, 255]]),
+        (
+            plain.format(Format::A4R4G4B4).mips(texpool::Mips::None),
+            1,
+            [[255, 0, 255, 255], [102, 153, 204, 255]],
+        ),
+        (plain.colour_key(0xFFFF_00FF), 7, [[0; 4], [100, 150, 203, 255]]),
+        (plain.linear().format(Format::Rg8), 7, [[255, 0, 0, 255], [100, 150, 0, 255]]),
+        (plain.linear().format(Format::Rgba32Float), 7, [[255, 0, 255, 255], [100, 150, 203, 255]]),
+        (plain.linear().format(Format::R16), 7, [[255, 0, 0, 255], [100, 0, 0, 255]]),
+    ];
+    let mut handles = std::collections::HashSet::new();
+    for (options, levels, ends) in cases {
+        let handle = trial.pool.load_with(&path, options).unwrap();
+        assert!(handles.insert(handle) && trial.pool.load_with(&path, options).unwrap() == handle);
+        trial.pool.wait(handle, Detail::Full).unwrap();
+        let picture = trial.read(handle, 0, 0);
+        let found = Picture::from_fn(2, 1, |x, _| picture.texels()[(x * (picture.width - 1)) as usize]);
+        found.assert_near(&Picture::from_fn(2, 1, |x, _| ends[x as usize]), 0, &format!("{options:?}"));
+        assert_eq!(trial.levels(handle), levels);
+    }
+}
+
+/// A 50x50 BC7 KTX2 with a full chain (bevy 11099), and a cube and an array that stream from zlib.
+pub fn ktx2_levels_have_their_true_sizes<R: Rig>() {
+    let mut trial = Trial::<R>::new(16 * MIB);
+    // Mode 6, with every end point at its most: opaque white.
+    let white = (u128::MAX >> 63 & !0x3F).to_le_bytes();
+    let shape = texpool::Shape::flat(50, 50, Format::Bc7);
+    let levels: Vec<_> = (0..6).map(|level| white.repeat(shape.level_bytes(level) as usize / 16)).collect();
+    let handle = trial
+        .pool
+        .load_from("white", crate::ktx2(146, &shape, &levels, false, &[]), LoadOptions::default())
+        .unwrap();
+    trial.pool.wait(handle, Detail::Full).unwrap();
+    for (level, side) in (0..).zip([50, 25, 12, 6, 3, 1]) {
+        trial.read(handle, level, 0).assert_near(&Picture::from_fn(side, side, |_, _| [255; 4]), 0, "white");
+    }
+    for fixture in
+        [Fixture::new(1, 256, 256, Format::Bc3).cube(), Fixture::new(2, 250, 130, Format::Bc3).array(3)]
+    {
+        let handle = trial.pool.load_from("layers", fixture.ktx2(true, &[]), LoadOptions::default()).unwrap();
+        for level in [2, 0] {
+            trial.settle(&[(handle, Detail::Level(level))]);
+            trial.assert_shows_from(handle, &fixture, level);
+        }
+    }
+}
+
 /// Before any pixels, and after they are evicted, there is something of the right kind to bind.
 pub fn placeholders_have_the_kind_and_then_the_colour<R: Rig>() {
     let mut trial = Trial::<R>::new(MIB);
@@ -163,12 +239,11 @@ pub fn an_edited_file_is_never_mixed_with_the_old<R: Rig>() {
     trial.assert_shows_from(reloaded, &new, 0);
 }
 
-/// Every public file of a supported kind matches an independent reader.
+/// Every public file that must be read matches an independent reader.
 pub fn the_corpus_reads_back<R: Rig>() {
     let mut trial = Trial::<R>::new(64 * MIB);
     for (path, rows) in corpus::files() {
-        let rows: Vec<_> =
-            rows.into_iter().filter(|row| row.is_supported(&path) && !row.may_refuse).collect();
+        let rows: Vec<_> = rows.into_iter().filter(|row| row.has_pixels() && !row.may_refuse).collect();
         if rows.is_empty() {
             continue;
         }

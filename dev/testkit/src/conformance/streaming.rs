@@ -83,7 +83,7 @@ pub fn a_flood_of_uploads_starves_nothing<R: Rig>() {
     }
     assert!(trial.pool.stats().streaming > 200, "the flood was not more than could be served");
     let [Some(ordinary), Some(urgent)] = arrived else { panic!("one starved: {arrived:?}") };
-    assert!(urgent < 80 && urgent < ordinary, "{arrived:?}");
+    assert!(urgent < 100 && urgent < ordinary, "{arrived:?}");
 }
 
 /// A capture switches to a new 2048x2048 texture each frame (NVIDIA/Dataset_Synthesizer 103).

@@ -13,6 +13,8 @@ use super::camera::focal_length;
 use super::face::{Face, HAZE, HAZE_RANGE, NEAR};
 use super::window::Surface;
 use super::{HEIGHT, Renderer, WIDTH};
+use crate::device;
+use crate::output::note;
 use screen::Screen;
 
 const COLOUR: TextureFormat = TextureFormat::Rgba8UnormSrgb;
@@ -38,7 +40,18 @@ pub struct Gpu {
 
 impl Gpu {
     pub fn new(window: Option<Surface>, budget: u64) -> Result<(Self, Wgpu)> {
-        let (device, queue, screen) = screen::connect(window.as_ref(), budget)?;
+        let (adapter, surface) = device::find_adapter(window.as_ref())?;
+        let (device, queue) =
+            pollster::block_on(adapter.request_device(&Wgpu::device_descriptor(&adapter, budget)))?;
+        let screen = window
+            .zip(surface)
+            .map(|(window, surface)| Screen::new(window, surface, &adapter, &device))
+            .transpose()?;
+        note(format_args!(
+            "Drawing with wgpu on {} ({}).",
+            adapter.get_info().name,
+            adapter.get_info().backend
+        ));
         let backend = Wgpu::new(&device, &queue);
         let sampled = TextureUsages::TEXTURE_BINDING;
         let renderer = Self {
@@ -57,7 +70,12 @@ impl Gpu {
                 TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC | sampled,
             ),
             depth: texture(&device, WIDTH, HEIGHT, DEPTH, TextureUsages::RENDER_ATTACHMENT),
-            instances: buffer(&device, MAX_FACES * size_of::<Instance>() as u64, BufferUsages::VERTEX),
+            instances: device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size: MAX_FACES * size_of::<Instance>() as u64,
+                usage: BufferUsages::VERTEX | BufferUsages::COPY_DST,
+                mapped_at_creation: false,
+            }),
             blank: texture(&device, 1, 1, COLOUR, sampled),
             groups: HashMap::new(),
             device,
@@ -82,12 +100,6 @@ impl Gpu {
                 wgpu::BindGroupEntry { binding: 1, resource: wgpu::BindingResource::Sampler(&self.sampler) },
             ],
         })
-    }
-
-    fn finish(&self, encoder: wgpu::CommandEncoder) -> Result<()> {
-        self.queue.submit([encoder.finish()]);
-        self.device.poll(wgpu::PollType::wait_indefinitely())?;
-        Ok(())
     }
 }
 
@@ -135,7 +147,9 @@ impl Renderer for Gpu {
             first += run.len() as u32;
         }
         drop(pass);
-        self.finish(encoder)
+        self.queue.submit([encoder.finish()]);
+        self.device.poll(wgpu::PollType::wait_indefinitely())?;
+        Ok(())
     }
 
     fn forget(&mut self, handle: Handle) {
@@ -150,30 +164,8 @@ impl Renderer for Gpu {
     }
 
     fn pixels(&mut self) -> Result<Vec<u8>> {
-        let buffer = buffer(&self.device, u64::from(WIDTH * HEIGHT * 4), BufferUsages::MAP_READ);
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(WIDTH * 4), ..Default::default() };
-        let (mut encoder, picture) =
-            (self.device.create_command_encoder(&Default::default()), self.colour.texture());
-        encoder.copy_texture_to_buffer(
-            picture.as_image_copy(),
-            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-            picture.size(),
-        );
-        let (sender, mapped) = std::sync::mpsc::channel();
-        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
-        self.finish(encoder)?;
-        mapped.recv()??;
-        Ok(buffer.get_mapped_range(..).to_vec())
+        device::read_back(&self.device, &self.queue, self.colour.texture(), 0, 0)
     }
-}
-
-fn buffer(device: &Device, size: u64, usage: BufferUsages) -> wgpu::Buffer {
-    device.create_buffer(&wgpu::BufferDescriptor {
-        label: None,
-        size,
-        usage: usage | BufferUsages::COPY_DST,
-        mapped_at_creation: false,
-    })
 }
 
 fn texture(

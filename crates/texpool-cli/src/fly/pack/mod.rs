@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use texpool::formats::halve;
 use texpool::{ColourSpace, Format, Shape};
 
-use crate::failures::note;
+use crate::output::note;
 use canvas::TILE;
 use facade::{COLUMNS, Facade};
 

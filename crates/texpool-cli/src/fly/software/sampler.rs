@@ -1,19 +1,26 @@
-//! Trilinear filtering of sRGB texels in the heap, clamped at the edges.
+//! Trilinear filtering of texels in the heap, clamped at the edges.
+
+use std::sync::LazyLock;
 
 use glam::{Vec2, Vec4};
-use texpool::formats::{decode_block, srgb};
-use texpool::{Format, Texels};
+use texpool::formats::{MAX_BLOCK_TEXELS, decode_block, srgb};
+use texpool::{ColourSpace, Format, Texels};
 
 /// Blocks that were decoded lately, since neighbouring pixels sample the same ones.
 pub struct BlockCache {
-    /// The address of the block, and its texels.
+    /// The address of a block of 4x4, and its texels.
     slots: Box<[(usize, [[u8; 4]; 16]); 2048]>,
+    /// The same for other sizes of block, which are rare.
+    odd_slots: Box<[(usize, [[u8; 4]; MAX_BLOCK_TEXELS]); 128]>,
 }
 
 impl BlockCache {
     /// It is valid for one frame, after which blocks may move.
     pub fn new() -> Self {
-        Self { slots: Box::new([(0, [[0; 4]; 16]); 2048]) }
+        Self {
+            slots: Box::new([(0, [[0; 4]; 16]); 2048]),
+            odd_slots: Box::new([(0, [[0; 4]; MAX_BLOCK_TEXELS]); 128]),
+        }
     }
 }
 
@@ -26,8 +33,11 @@ struct Level<'a> {
 
 pub struct Sampler<'a> {
     format: Format,
+    block_size: (usize, usize),
+    block_bytes: usize,
     levels: Vec<Level<'a>>,
-    tables: &'static srgb::Tables,
+    /// The light of each stored value.
+    light: &'static [f32; 256],
 }
 
 impl<'a> Sampler<'a> {
@@ -42,7 +52,18 @@ impl<'a> Sampler<'a> {
                 last: [width as usize - 1, height as usize - 1],
             }
         };
-        Self { format: shape.format, levels: (0..shape.levels).map(level).collect(), tables: srgb::tables() }
+        static LINEAR: LazyLock<[f32; 256]> =
+            LazyLock::new(|| std::array::from_fn(|value| value as f32 / 255.0));
+        static SRGB: LazyLock<[f32; 256]> =
+            LazyLock::new(|| std::array::from_fn(|value| srgb::tables().decode(value as u8)));
+        let (format, (across, down)) = (shape.format, shape.format.block_size());
+        Self {
+            format,
+            block_size: (across as usize, down as usize),
+            block_bytes: format.block_bytes(),
+            levels: (0..shape.levels).map(level).collect(),
+            light: if shape.colour_space == ColourSpace::Srgb { &SRGB } else { &LINEAR },
+        }
     }
 
     /// Linear light and alpha at `uv`, given how that changes from one pixel to the next.
@@ -74,21 +95,32 @@ impl<'a> Sampler<'a> {
     #[inline(always)]
     fn texel(&self, index: usize, x: usize, y: usize, cache: &mut BlockCache) -> Vec4 {
         let level = &self.levels[index];
-        let [red, green, blue, alpha] = if self.format.is_compressed() {
-            let block = &level.bytes[y / 4 * level.row_bytes + x / 4 * self.format.block_bytes()..];
-            let (address, texels) = &mut cache.slots[(x / 4 % 256) | (y / 4 % 4) << 8 | (index % 2) << 10];
-            if *address != block.as_ptr().addr() {
-                (*address, *texels) = (block.as_ptr().addr(), decode_block(self.format, block));
+        let block = |x: usize, y: usize| &level.bytes[y * level.row_bytes + x * self.block_bytes..];
+        let texel = match self.block_size {
+            _ if self.format == Format::Rgba8 => block(x, y).as_chunks().0[0],
+            (4, 4) => {
+                let slot = &mut cache.slots[(x / 4 % 256) | (y / 4 % 4) << 8 | (index % 2) << 10];
+                self.decoded(block(x / 4, y / 4), slot)[y % 4 * 4 + x % 4]
             }
-            texels[y % 4 * 4 + x % 4]
-        } else {
-            level.bytes[y * level.row_bytes..].as_chunks().0[x]
+            (across, down) => {
+                let slot = &mut cache.odd_slots[(x / across % 32) | (y / down % 2) << 5 | (index % 2) << 6];
+                self.decoded(block(x / across, y / down), slot)[y % down * across + x % across]
+            }
         };
-        Vec4::new(
-            self.tables.decode(red),
-            self.tables.decode(green),
-            self.tables.decode(blue),
-            f32::from(alpha) / 255.0,
-        )
+        let light = |channel: usize| self.light[usize::from(texel[channel])];
+        Vec4::new(light(0), light(1), light(2), f32::from(texel[3]) / 255.0)
+    }
+
+    #[inline(always)]
+    fn decoded<'s, const N: usize>(
+        &self,
+        block: &[u8],
+        (address, texels): &'s mut (usize, [[u8; 4]; N]),
+    ) -> &'s [[u8; 4]; N] {
+        if *address != block.as_ptr().addr() {
+            *address = block.as_ptr().addr();
+            decode_block(self.format, block, texels);
+        }
+        texels
     }
 }

@@ -11,6 +11,12 @@ use crate::{Format, Shape};
 const MIB: u64 = 1 << 20;
 const FRAME: Millis = 16;
 
+/// For a file that stores just these levels.
+fn plan(shape: Shape) -> texpool_formats::Plan {
+    let options = texpool_formats::Options { mips: crate::Mips::Stored, ..Default::default() };
+    texpool_formats::Image::from_texels(shape, shape.bytes()).unwrap().plan(&options).unwrap()
+}
+
 struct World {
     planner: Planner,
     settings: Settings,
@@ -59,7 +65,7 @@ impl World {
 
     fn add(&mut self, id: Id, shape: Shape) {
         self.shapes.insert(id, shape);
-        self.planner.insert(id, Arc::new(Ladder::new(shape, shape.levels, |shape| Some(shape.bytes()))));
+        self.planner.insert(id, Arc::new(Ladder::new(plan(shape), |shape| Some(shape.bytes()))));
     }
 
     fn remove(&mut self, id: Id) {

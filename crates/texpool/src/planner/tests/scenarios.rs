@@ -187,8 +187,8 @@ fn only_what_is_selected_or_changing_is_planned() {
 #[test]
 fn a_ladder_skips_levels_that_the_device_refuses_unless_decoding_them_saves_memory() {
     let whole_blocks =
-        |shape: &Shape| shape.width.is_multiple_of(shape.format.block_side()).then(|| shape.bytes());
-    let ladder = Ladder::new(Shape::flat(1000, 1000, Format::Bc1), 10, whole_blocks);
+        |shape: &Shape| shape.width.is_multiple_of(shape.format.block_size().0).then(|| shape.bytes());
+    let ladder = Ladder::new(plan(Shape::flat(1000, 1000, Format::Bc1)), whole_blocks);
     // 250 would cost twice as much decoded as 500 does compressed.
     assert_eq!([9, 8, 7, 6, 5, 0].map(|octave| ladder.rung_for(octave, 0)), [0, 1, 1, 3, 4, 4]);
     assert_eq!([1, 3].map(|level| ladder.shape_at(level).format), [Format::Bc1, Format::Rgba8]);

@@ -1,0 +1,78 @@
+//! Takes textures through a pool and back from its device.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use texpool::formats::to_rgba8;
+use texpool::{Backend, Config, Detail, Error, Handle, Heap, Pool};
+use texpool_wgpu::Wgpu;
+
+use super::Pictures;
+use crate::device;
+
+type ReadBack<B> = dyn for<'a> Fn(<B as Backend>::View<'a>, u32, u32) -> Result<Vec<u8>>;
+
+pub struct Via<B: Backend> {
+    pool: Pool<B>,
+    read_back: Box<ReadBack<B>>,
+}
+
+/// `largest` is the size of the largest texture.
+pub fn software(largest: u64) -> Result<Via<Heap>> {
+    // If the system has not that much, the smaller textures can still be had.
+    let mut sizes = std::iter::successors(Some(largest + largest / 8 + (1 << 20)), |size| {
+        (*size > 1 << 20).then_some(size / 2)
+    });
+    let heap = sizes.find_map(|size| Heap::new(size).ok()).context("there is no memory for a heap")?;
+    let read_back = Box::new(|view: texpool::Texels, level, layer| Ok(view.level(level, layer).to_vec()));
+    Ok(Via { pool: Pool::new(heap, Config::with_budget(u64::MAX))?, read_back })
+}
+
+pub fn wgpu() -> Result<Via<Wgpu>> {
+    let (adapter, _) = device::find_adapter(None)?;
+    let mut descriptor = Wgpu::device_descriptor(&adapter, 0);
+    if adapter.get_info().backend == wgpu::Backend::Gl {
+        // It cannot read compressed textures back.
+        descriptor.required_features = wgpu::Features::empty();
+    }
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
+    let pool = Pool::new(Wgpu::new(&device, &queue), Config::with_budget(u64::MAX >> 1))?;
+    let read_back = move |view: &wgpu::TextureView, level, layer| {
+        device::read_back(&device, &queue, view.texture(), level, layer)
+    };
+    Ok(Via { pool, read_back: Box::new(read_back) })
+}
+
+impl<B: Backend> Via<B> {
+    /// Passes the position of each of a file's textures to `take`, with a way to get its pictures.
+    pub fn each_texture(
+        &mut self,
+        path: &Path,
+        level: u32,
+        mut take: impl FnMut(usize, &mut dyn FnMut() -> Result<Pictures>),
+    ) -> Result<()> {
+        let dictionary = self.pool.open(path)?;
+        for (position, handle) in self.pool.textures(dictionary).into_iter().enumerate() {
+            take(position, &mut || self.read(handle, level));
+        }
+        self.pool.close(dictionary);
+        self.pool.next_frame()?;
+        Ok(())
+    }
+
+    fn read(&mut self, handle: Handle, level: u32) -> Result<Pictures> {
+        self.pool.wait(handle, Detail::Level(level)).map_err(|error| match error {
+            Error::File { cause, .. } => anyhow::anyhow!(cause),
+            other => other.into(),
+        })?;
+        let residency = self.pool.residency(handle);
+        let (shape, top) = residency.shape.zip(residency.resident).context("nothing is resident")?;
+        let level = level.checked_sub(top).context("the device cannot take a texture so large")?;
+        let layer =
+            |layer| Ok(to_rgba8(&shape, level, &(self.read_back)(self.pool.view(handle), level, layer)?)?);
+        Ok(Pictures {
+            size: shape.level_size(level),
+            layers: (0..shape.layers).map(layer).collect::<Result<_>>()?,
+        })
+    }
+}

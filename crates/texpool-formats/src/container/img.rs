@@ -1,0 +1,66 @@
+//! IMG archives, whose TXD entries are read in place.
+//!
+//! A directory entry is `u32 offset`, the size, and `name[24]`, with offset and size in sectors.
+//! Version 1 has a `u32` size and a directory file. Version 2 starts with `VER2`, a count and the
+//! directory, and has two `u16` sizes, of which the first that is not zero counts.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::{Refusal, Textures, txd};
+use crate::source::{bytes_at, half_word, name, read_range, word};
+use crate::{Error, Source};
+
+const SECTOR: u64 = 2048;
+const ENTRY_BYTES: usize = 32;
+/// Two million entries.
+const MAX_DIRECTORY_BYTES: u64 = 64 << 20;
+
+pub fn read_directory(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(MAX_DIRECTORY_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn scan(archive: &dyn Source, directory_file: Option<&dyn Source>) -> Result<Textures, Error> {
+    let (holder, start, length) = match directory_file {
+        Some(file) => (file, 0, file.size()),
+        None => (archive, 8, u64::from(word(&bytes_at::<8>(archive, 0)?, 4)) * ENTRY_BYTES as u64),
+    };
+    if length > MAX_DIRECTORY_BYTES {
+        return Err(Error::PastLimit {
+            found: length,
+            limit: MAX_DIRECTORY_BYTES,
+            unit: "bytes of directory",
+        });
+    }
+    let (mut textures, mut overruns) = (Vec::new(), 0);
+    for entry in read_range(holder, start, length)?.as_chunks::<ENTRY_BYTES>().0 {
+        let sectors = if directory_file.is_some() {
+            word(entry, 4)
+        } else {
+            [4, 6].map(|at| half_word(entry, at)).into_iter().find(|&size| size > 0).unwrap_or(0)
+        };
+        let (start, name) = (u64::from(word(entry, 0)) * SECTOR, name(&entry[8..]));
+        let end = start + u64::from(sectors) * SECTOR;
+        overruns += usize::from(end > archive.size().next_multiple_of(SECTOR));
+        if !name.to_ascii_lowercase().ends_with(".txd") {
+            continue;
+        }
+        let prefix = name + "/";
+        let found = if sectors == 0 {
+            Err(Error::Empty)
+        } else {
+            txd::scan(archive, start..end.min(archive.size()), &[], &prefix)
+        };
+        textures.extend(found.unwrap_or_else(|error| vec![Err(Refusal { name: prefix, error })]));
+        // Entries may share their bytes, so a small archive could list textures without end.
+        if textures.len() as u64 > archive.size() / txd::LEAST_TEXTURE_BYTES + length {
+            return Err(Error::Malformed("its entries overlap".into()));
+        }
+    }
+    if textures.is_empty() && overruns > 0 {
+        return Err(Error::Malformed(format!("{overruns} of its entries lie past its end")));
+    }
+    Ok(textures)
+}

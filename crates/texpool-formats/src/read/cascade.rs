@@ -1,0 +1,253 @@
+//! Decodes each stored level strip by strip, and passes the last one down a cascade that makes the
+//! levels below it. No level need be in memory whole.
+
+use std::ops::Range;
+
+use super::rows::Rows;
+use super::{Request, Sink, resize};
+use crate::encoding::{Decoder, encode_row, working_format};
+use crate::image::Arrangement;
+use crate::layout::Levels;
+use crate::mips::{Filter, keep_coverage, renormalise};
+use crate::{Band, Error, Format, Options, Shape};
+
+const STRIP_BYTES: usize = 128 << 10;
+/// Bounds one call to a few milliseconds.
+const STRIPS_PER_CALL: usize = 16;
+/// Rows are held back until there are this many bytes of them, as each band costs the device a command.
+const MIN_BAND_BYTES: usize = 32 << 10;
+
+pub struct Cascades {
+    rows: Rows,
+    output: Output,
+    options: Options,
+    stored: Range<u32>,
+    wanted: Range<u32>,
+    layer: u32,
+    /// The stored level in hand, and any that are made from it.
+    stages: Vec<Stage>,
+    /// Texels of the stored level that pass the alpha test.
+    passing: u64,
+}
+
+/// How worked rows are delivered.
+struct Output {
+    shape: Shape,
+    is_wide: bool,
+    arrangement: Arrangement,
+    /// The format that was asked for, where the device gets another.
+    rounding: Option<Format>,
+}
+
+/// The rows of one level that are still to be delivered or reduced.
+struct Stage {
+    level: u32,
+    filter: Filter,
+    pitch: usize,
+    texels: Vec<u8>,
+    first_row: u32,
+    /// Rows before this one need no delivering.
+    delivered: u32,
+    /// It waits until it is whole, to have its coverage corrected.
+    is_held: bool,
+}
+
+impl Cascades {
+    pub(super) fn new(levels: Levels, request: &Request, stored: Range<u32>) -> Result<Self, Error> {
+        let (mut options, shape, arrangement) =
+            (*request.options, request.plan.shape, request.image.arrangement);
+        let is_wide = shape.format.is_wide();
+        options.alpha_cutoff = options.alpha_cutoff.filter(|&cutoff| cutoff > 0 && !is_wide);
+        let mut rows = Rows::new(levels, is_wide, arrangement.swizzle, options.colour_key)?;
+        if options.resizes(request.image) {
+            rows = Rows::new(resize::resize(&mut rows, &shape)?, is_wide, Arrangement::NONE.swizzle, 0)?;
+        }
+        let rounding = options.format.filter(|&format| format != request.format && !format.is_compressed());
+        let output =
+            Output { shape: Shape { format: request.format, ..shape }, is_wide, arrangement, rounding };
+        let mut cascades = Self {
+            rows,
+            output,
+            options,
+            stored,
+            wanted: request.levels.clone(),
+            layer: 0,
+            stages: Vec::new(),
+            passing: 0,
+        };
+        cascades.begin(cascades.stored.start);
+        Ok(cascades)
+    }
+
+    pub(super) fn working_bytes(request: &Request) -> u64 {
+        let shape =
+            Shape { format: working_format(request.plan.shape.format.is_wide()), ..request.plan.shape };
+        let top = request.stored().start;
+        let strips = ((4 * STRIP_BYTES + 24 * shape.row_bytes(top)) as u64).min(3 * shape.level_bytes(top));
+        let held = request.options.alpha_cutoff.map_or(0, |_| shape.level_bytes(top));
+        strips
+            + held
+            + if request.options.resizes(request.image) {
+                resize::working_bytes(&request.image.shape, &shape)
+            } else {
+                0
+            }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.layer == self.output.shape.layers
+    }
+
+    fn begin(&mut self, first: u32) {
+        let Output { shape, is_wide, .. } = self.output;
+        let end = if first + 1 == self.stored.end { self.wanted.end } else { first + 1 };
+        let stage = |level| {
+            let (width, height) = shape.level_size(level);
+            Stage {
+                level,
+                filter: Filter { width, height, colour_space: shape.colour_space, is_wide },
+                pitch: self.rows.pitch(level),
+                texels: Vec::new(),
+                first_row: 0,
+                delivered: if self.wanted.contains(&level) { 0 } else { height },
+                is_held: level > first && self.options.alpha_cutoff.is_some(),
+            }
+        };
+        (self.stages, self.passing) = ((first..end).map(stage).collect(), 0);
+    }
+
+    pub(super) fn read(&mut self, sink: &mut Sink) -> Result<(), Error> {
+        let mut strips = 0;
+        while !self.is_done()
+            && self.stages.iter_mut().all(|stage| stage.deliver(self.layer, &self.output, sink))
+        {
+            let top = &self.stages[0];
+            if !top.is_complete() {
+                if strips == STRIPS_PER_CALL {
+                    break;
+                }
+                strips += 1;
+                self.add_strip()?;
+            } else if top.level + 1 < self.stored.end {
+                self.begin(top.level + 1);
+            } else {
+                self.layer += 1;
+                self.begin(self.stored.start);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_strip(&mut self) -> Result<(), Error> {
+        let top = &mut self.stages[0];
+        let (level, first_row) = (top.level, top.end_row());
+        let strip = top.append(self.rows.strip(level, first_row, STRIP_BYTES));
+        self.rows.read(self.layer, level, first_row, strip)?;
+        if let Some(cutoff) = self.options.alpha_cutoff {
+            self.passing += strip.iter().skip(3).step_by(4).filter(|&&alpha| alpha >= cutoff).count() as u64;
+        }
+        self.reduce();
+        if let (Some(cutoff), [top, made @ ..]) = (self.options.alpha_cutoff, &mut self.stages[..])
+            && top.is_complete()
+        {
+            let coverage = self.passing as f64 / (f64::from(top.filter.width) * f64::from(top.filter.height));
+            for stage in made {
+                keep_coverage(&mut stage.texels, cutoff, coverage);
+                stage.is_held = false;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes every row that can be made, and forgets those that are no longer needed.
+    fn reduce(&mut self) {
+        for index in 0..self.stages.len() {
+            let (above, below) = self.stages[index..].split_first_mut().expect("the index is in range");
+            let mut needed_from = above.end_row();
+            while let Some(below) = below.first_mut().filter(|below| !below.is_complete()) {
+                let row = below.end_row();
+                let source = above.filter.source_rows(row);
+                if source.end > above.end_row() {
+                    needed_from = needed_from.min(source.start);
+                    break;
+                }
+                let made = below.append(1);
+                above.filter.make_row(row, above.rows_from(source.start), made);
+                if self.options.normals {
+                    renormalise(made, self.output.is_wide);
+                }
+            }
+            above.forget_before(needed_from.min(above.delivered));
+        }
+    }
+}
+
+impl Stage {
+    fn end_row(&self) -> u32 {
+        self.first_row + (self.texels.len() / self.pitch) as u32
+    }
+
+    fn is_complete(&self) -> bool {
+        self.end_row() == self.filter.height
+    }
+
+    fn rows_from(&self, row: u32) -> &[u8] {
+        &self.texels[(row - self.first_row) as usize * self.pitch..]
+    }
+
+    fn append(&mut self, rows: u32) -> &mut [u8] {
+        let start = self.texels.len();
+        self.texels.resize(start + rows as usize * self.pitch, 0);
+        &mut self.texels[start..]
+    }
+
+    fn forget_before(&mut self, row: u32) {
+        self.texels.drain(..(row - self.first_row) as usize * self.pitch);
+        self.first_row = row;
+    }
+
+    /// Delivers the rows that are due. Returns false if some of them did not fit.
+    fn deliver(&mut self, layer: u32, output: &Output, sink: &mut Sink) -> bool {
+        let ready = self.end_row().saturating_sub(self.delivered);
+        if ready == 0 || self.is_held || ready as usize * self.pitch < MIN_BAND_BYTES && !self.is_complete() {
+            return true;
+        }
+        let row_bytes = output.shape.row_bytes(self.level);
+        let rows = ready.min((sink.room() / row_bytes) as u32);
+        if rows > 0 {
+            // The filter is symmetrical, so an image is turned round only here.
+            let is_bottom_up = output.arrangement.is_bottom_up;
+            let first_row =
+                if is_bottom_up { self.filter.height - self.delivered - rows } else { self.delivered };
+            let out =
+                sink.push(Band { level: self.level, layer, first_row, rows }, rows as usize * row_bytes);
+            for (index, texels) in
+                self.rows_from(self.delivered).chunks(self.pitch).take(rows as usize).enumerate()
+            {
+                let place = if is_bottom_up { rows as usize - 1 - index } else { index };
+                output.write_row(texels, &mut out[place * row_bytes..][..row_bytes]);
+            }
+            self.delivered += rows;
+        }
+        rows == ready
+    }
+}
+
+impl Output {
+    fn write_row(&self, texels: &[u8], out: &mut [u8]) {
+        let (format, size) = (self.shape.format, self.shape.format.block_bytes());
+        if let Some(asked) = self.rounding {
+            let width = out.len() / size;
+            let (mut packed, mut rounded) = (vec![0; width * asked.block_bytes()], vec![0; texels.len()]);
+            encode_row(texels, self.is_wide, asked, &mut packed);
+            Decoder::new(asked.encoding()).decode_row(&packed, width as u32, &mut rounded, self.is_wide);
+            encode_row(&rounded, self.is_wide, format, out);
+        } else {
+            encode_row(texels, self.is_wide, format, out);
+        }
+        if self.arrangement.is_right_to_left {
+            out.reverse();
+            out.chunks_mut(size).for_each(<[u8]>::reverse);
+        }
+    }
+}

@@ -1,0 +1,3 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| texpool_fuzz::with_signature(b"\x16\0\0\0", data));
