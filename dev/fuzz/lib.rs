@@ -28,7 +28,9 @@ pub fn read_all(textures: Result<Textures, Error>, file: Arc<Vec<u8>>) {
     let options = Options::default();
     for image in textures.into_iter().flatten().flatten().take(8) {
         let _ = (image.format_name(), image.sampling());
-        let Some(plan) = image.plan(&options).ok().filter(|plan| plan.shape.bytes() < MAX_BYTES) else { continue };
+        let Some(plan) = image.plan(&options).ok().filter(|plan| plan.shape.bytes() < MAX_BYTES) else {
+            continue;
+        };
         for format in [plan.formats().next(), plan.formats().last()].into_iter().flatten() {
             let reader = LevelReader::new(file.clone(), &image, &options, 0..plan.shape.levels, format);
             let mut delivered = 0;

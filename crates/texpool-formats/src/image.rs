@@ -100,7 +100,7 @@ impl Image {
         self
     }
 
-    pub(crate) fn in_dictionary(self, name: &str, mask: &str, sampler: [u8; 2]) -> Self {
+    pub(crate) fn in_dictionary(self, name: String, mask: &str, sampler: [u8; 2]) -> Self {
         let names = if mask.is_empty() { name.into() } else { format!("{name}\0{mask}").into() };
         Self { names, sampler: Some(sampler), ..self }
     }

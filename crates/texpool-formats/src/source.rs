@@ -1,4 +1,4 @@
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::ops::Deref;
 
 use memmap2::MmapMut;
@@ -61,29 +61,52 @@ pub(crate) fn half_word(bytes: &[u8], at: usize) -> u32 {
 
 /// A name in a fixed field: up to its first NUL, with each byte read as Latin-1.
 pub(crate) fn name(field: &[u8]) -> String {
-    field.iter().take_while(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect()
+    let length = field.iter().position(|&byte| byte == 0).unwrap_or(field.len());
+    field[..length].iter().map(|&byte| char::from(byte)).collect()
 }
 
 /// Presents a source to decoders that read in sequence.
+///
+/// `BufReader` would throw its buffer away at each seek, and the JPEG decoder seeks all the time.
 pub(crate) struct Stream<S> {
     source: S,
     position: u64,
+    buffer: Vec<u8>,
+    buffer_start: u64,
+    capacity: u64,
 }
 
 impl<S: Deref<Target: Source>> Stream<S> {
-    pub fn buffered(source: S, position: u64, buffer_bytes: u64) -> BufReader<Self> {
-        BufReader::with_capacity(source.size().clamp(1, buffer_bytes) as usize, Self { source, position })
+    pub fn buffered(source: S, position: u64, capacity: u64) -> Self {
+        Self { source, position, buffer: Vec::new(), buffer_start: 0, capacity }
+    }
+}
+
+impl<S: Deref<Target: Source>> BufRead for Stream<S> {
+    #[inline]
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.position.wrapping_sub(self.buffer_start) >= self.buffer.len() as u64 {
+            let mut buffer = std::mem::take(&mut self.buffer);
+            buffer.resize(self.source.size().saturating_sub(self.position).min(self.capacity) as usize, 0);
+            if !buffer.is_empty() {
+                self.source.read_exact_at(self.position, &mut buffer)?;
+            }
+            (self.buffer, self.buffer_start) = (buffer, self.position);
+        }
+        Ok(&self.buffer[(self.position - self.buffer_start) as usize..])
+    }
+
+    #[inline]
+    fn consume(&mut self, bytes: usize) {
+        self.position += bytes as u64;
     }
 }
 
 impl<S: Deref<Target: Source>> Read for Stream<S> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let left = self.source.size().saturating_sub(self.position);
-        let count = left.min(buffer.len() as u64) as usize;
-        if count > 0 {
-            self.source.read_exact_at(self.position, &mut buffer[..count])?;
-        }
-        self.position += count as u64;
+    #[inline]
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(out)?;
+        self.consume(count);
         Ok(count)
     }
 }

@@ -2,9 +2,11 @@
 
 mod common;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use common::{encode, only, only_with};
 use image::ImageFormat;
-use texpool_formats::{ColourSpace, Format, Mips, Options, Shape, scan};
+use texpool_formats::{ColourSpace, Format, Mips, Options, Shape, Source, scan};
 use texpool_testkit::{Fixture, Picture, ktx2, png};
 
 fn linear(width: u32, height: u32) -> Shape {
@@ -172,5 +174,28 @@ fn options_that_cannot_apply_say_why() {
             image.plan(&Options { size, format, ..Default::default() }).unwrap_err().to_string(),
             cause
         );
+    }
+}
+
+#[test]
+fn decoding_reads_a_file_about_once() {
+    struct Counted(Vec<u8>, AtomicUsize);
+    impl Source for Counted {
+        fn size(&self) -> u64 {
+            self.0.size()
+        }
+
+        fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> std::io::Result<()> {
+            self.1.fetch_add(buffer.len(), Relaxed);
+            self.0.read_exact_at(offset, buffer)
+        }
+    }
+    let noise = Fixture::new(1, 1000, 1000, Format::Rgba8).picture(0, 0);
+    for format in [ImageFormat::Png, ImageFormat::Bmp, ImageFormat::Tga, ImageFormat::Jpeg] {
+        let file = std::sync::Arc::new(Counted(encode(&noise, format), AtomicUsize::new(0)));
+        let image = scan(&*file).unwrap().remove(0).unwrap();
+        assert!(file.1.load(Relaxed) < 10_000, "{format:?}");
+        texpool_formats::read_level(file.clone(), &image, &Options::default(), 0).unwrap();
+        assert!(file.1.load(Relaxed) < file.0.len() * 3 / 2, "{format:?}: {:?} of {}", file.1, file.0.len());
     }
 }

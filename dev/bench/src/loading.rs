@@ -1,5 +1,6 @@
 //! From files in the page cache to textures on a wgpu device, timed until its queue is idle.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -15,62 +16,40 @@ use crate::table::{Goal, Table};
 const ROUNDS: usize = 9;
 
 pub fn run(table: &mut Table) -> Result<()> {
-    let variants = ["usual", "careful", "limit", "wait", "frames", "first"];
-    let [usual, careful, limit, wait, frames, first] =
-        interleave(ROUNDS, variants, |variant| probe::run(&["load", variant, "large"]))?;
-    let work = "100 DDS, 400 MiB, to full detail";
-    table.add(work, wait["ms"], Some(("usual", usual["ms"])), "ms", Goal::Faster(2.0));
-    table.add("", wait["ms"], Some(("careful", careful["ms"])), "ms", Goal::None);
-    table.add("", wait["ms"], Some(("limit", limit["ms"])), "ms", Goal::Within(1.3));
+    let large = measure("large", ["usual", "careful", "limit", "wait", "frames", "first"])?;
+    let small = measure("small", ["usual", "careful", "limit", "wait", "frames", "singly"])?;
+    let rows = [
+        (&large, "100 DDS, 400 MiB, to full detail", "wait", "usual", Goal::Faster(2.0)),
+        (&large, "", "wait", "careful", Goal::None),
+        (&large, "", "wait", "limit", Goal::Within(1.3)),
+        (&large, "- streamed, frames back to back", "frames", "usual", Goal::None),
+        (&large, "- until each shows its own pixels", "first", "usual", Goal::Faster(50.0)),
+        (&small, "10,000 small DDS to full detail", "wait", "usual", Goal::Faster(3.0)),
+        (&small, "", "wait", "careful", Goal::Faster(2.0)),
+        (&small, "", "wait", "limit", Goal::None),
+        (&small, "- with load on each file, not load_all", "singly", "careful", Goal::None),
+        (&small, "- streamed, frames back to back", "frames", "usual", Goal::None),
+    ];
+    for (figures, work, ours, baseline, goal) in rows {
+        table.add(work, figures[ours]["ms"], Some((baseline, figures[baseline]["ms"])), "ms", goal);
+    }
+    let usual = Some(("usual", large["usual"]["extra"]));
     table.add(
-        "- streamed, frames back to back",
-        frames["ms"],
-        Some(("usual", usual["ms"])),
-        "ms",
-        Goal::None,
-    );
-    table.add(
-        "- peak memory beyond the texels",
-        wait["extra"],
-        Some(("usual", usual["extra"])),
+        "Peak memory beyond the 400 MiB of texels",
+        large["wait"]["extra"],
+        usual,
         "MiB",
         Goal::AtMost(16.0),
     );
-    table.add(
-        "- until each shows its own pixels",
-        first["ms"],
-        Some(("usual", usual["ms"])),
-        "ms",
-        Goal::Faster(50.0),
-    );
-
-    let variants = ["usual", "careful", "limit", "wait", "frames", "singly"];
-    let [usual, careful, limit, wait, frames, singly] =
-        interleave(ROUNDS, variants, |variant| probe::run(&["load", variant, "small"]))?;
-    table.add(
-        "10,000 small DDS to full detail",
-        wait["ms"],
-        Some(("usual", usual["ms"])),
-        "ms",
-        Goal::Faster(3.0),
-    );
-    table.add("", wait["ms"], Some(("careful", careful["ms"])), "ms", Goal::Faster(2.0));
-    table.add("", wait["ms"], Some(("limit", limit["ms"])), "ms", Goal::None);
-    table.add(
-        "- with load on each file, not load_all",
-        singly["ms"],
-        Some(("careful", careful["ms"])),
-        "ms",
-        Goal::None,
-    );
-    table.add(
-        "- streamed, frames back to back",
-        frames["ms"],
-        Some(("usual", usual["ms"])),
-        "ms",
-        Goal::None,
-    );
     Ok(())
+}
+
+fn measure<const N: usize>(
+    pack: &str,
+    variants: [&'static str; N],
+) -> Result<HashMap<&'static str, Figures>> {
+    let medians = interleave(ROUNDS, variants, |variant| probe::run(&["load", variant, pack]))?;
+    Ok(variants.into_iter().zip(medians).collect())
 }
 
 pub fn run_images(table: &mut Table) -> Result<()> {

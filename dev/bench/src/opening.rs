@@ -27,7 +27,7 @@ pub fn run(table: &mut Table) -> Result<()> {
     ] {
         table.add(work, ours["ms"], Some(("bare reads", bare["ms"])), "ms", Goal::Within(2.0));
         table.add("- memory for each texture", ours["opened"], None, "B", Goal::AtMost(300.0));
-        table.add("- once the pool has taken them in", ours["planned"], None, "B", Goal::None);
+        table.add("- once the pool has taken them in", ours["planned"], None, "B", Goal::AtMost(300.0));
     }
     table.add(
         "10,000 TXDs against 1,000",

@@ -33,7 +33,9 @@ impl Table {
         };
         let ratio = match goal {
             _ if baseline.is_none() => String::new(),
-            Goal::Faster(_) | Goal::None if ours < theirs => format!("{:.1}x faster", theirs / ours),
+            _ if 1.5 * ours < theirs => {
+                format!("{:.1}x {}", theirs / ours, if unit == "MiB" { "less" } else { "faster" })
+            }
             _ => format!("{:.2}x of it", ours / theirs),
         };
         let verdict = if target.is_empty() {

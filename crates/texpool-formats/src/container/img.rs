@@ -5,9 +5,10 @@
 //! directory, and has two `u16` sizes, of which the first that is not zero counts.
 
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::Path;
 
-use super::{Refusal, Textures, txd};
+use super::{HEAD_BYTES, Refusal, Textures, txd};
 use crate::source::{bytes_at, half_word, name, read_range, word};
 use crate::{Error, Source};
 
@@ -48,11 +49,7 @@ pub fn scan(archive: &dyn Source, directory_file: Option<&dyn Source>) -> Result
             continue;
         }
         let prefix = name + "/";
-        let found = if sectors == 0 {
-            Err(Error::Empty)
-        } else {
-            txd::scan(archive, start..end.min(archive.size()), &[], &prefix)
-        };
+        let found = scan_entry(archive, start..end.min(archive.size()), &prefix);
         textures.extend(found.unwrap_or_else(|error| vec![Err(Refusal { name: prefix, error })]));
         // Entries may share their bytes, so a small archive could list textures without end.
         if textures.len() as u64 > archive.size() / txd::LEAST_TEXTURE_BYTES + length {
@@ -63,4 +60,13 @@ pub fn scan(archive: &dyn Source, directory_file: Option<&dyn Source>) -> Result
         return Err(Error::Malformed(format!("{overruns} of its entries lie past its end")));
     }
     Ok(textures)
+}
+
+fn scan_entry(archive: &dyn Source, range: Range<u64>, prefix: &str) -> Result<Textures, Error> {
+    if range.is_empty() {
+        return Err(if range.start > archive.size() { Error::CutShort } else { Error::Empty });
+    }
+    let head = &mut [0; HEAD_BYTES][..(range.end - range.start).min(HEAD_BYTES as u64) as usize];
+    archive.read_exact_at(range.start, head)?;
+    txd::scan(archive, range, head, prefix)
 }

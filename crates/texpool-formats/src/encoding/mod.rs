@@ -96,9 +96,11 @@ impl Encoding {
     /// devices take those and mips made in them would band.
     pub fn format(self) -> Format {
         use Format::*;
+        if let Self::Blocks(format) = self {
+            return format;
+        }
         let exact = [R8, Rg8, R16, Rg16, A2B10G10R10, R16Float, Rg16Float, R32Float, Rg32Float, E5B9G9R9];
         exact.into_iter().find(|format| format.encoding() == self).unwrap_or(match self {
-            Self::Blocks(format) => format,
             Self::Floats(_) => Rgba32Float,
             Self::Halves(_) | Self::SmallFloats => Rgba16Float,
             _ if self.is_wide() => Rgba16,

@@ -123,11 +123,13 @@ impl Cascades {
         {
             let top = &self.stages[0];
             if !top.is_complete() {
-                if strips == STRIPS_PER_CALL {
+                if strips == STRIPS_PER_CALL || sink.room() < top.pitch {
                     break;
                 }
                 strips += 1;
-                self.add_strip()?;
+                if !self.pass_strip(sink)? {
+                    self.add_strip()?;
+                }
             } else if top.level + 1 < self.stored.end {
                 self.begin(top.level + 1);
             } else {
@@ -136,6 +138,26 @@ impl Cascades {
             }
         }
         Ok(())
+    }
+
+    /// Decodes a strip straight into the buffer, if it is needed for nothing else and fits.
+    fn pass_strip(&mut self, sink: &mut Sink) -> Result<bool, Error> {
+        let [stage] = &mut self.stages[..] else { return Ok(false) };
+        let (level, first_row) = (stage.level, stage.end_row());
+        let rows = self.rows.strip(level, first_row, STRIP_BYTES.min(sink.room()));
+        let length = rows as usize * stage.pitch;
+        if !self.output.is_as_worked() || stage.delivered != first_row || length > sink.room() {
+            return Ok(false);
+        }
+        self.rows.read(
+            self.layer,
+            level,
+            first_row,
+            sink.push(Band { level, layer: self.layer, first_row, rows }, length),
+        )?;
+        stage.texels.clear();
+        (stage.first_row, stage.delivered) = (first_row + rows, first_row + rows);
+        Ok(true)
     }
 
     fn add_strip(&mut self) -> Result<(), Error> {
@@ -234,6 +256,11 @@ impl Stage {
 }
 
 impl Output {
+    fn is_as_worked(&self) -> bool {
+        let is_turned = self.arrangement.is_bottom_up || self.arrangement.is_right_to_left;
+        self.shape.format == working_format(self.is_wide) && self.rounding.is_none() && !is_turned
+    }
+
     fn write_row(&self, texels: &[u8], out: &mut [u8]) {
         let (format, size) = (self.shape.format, self.shape.format.block_bytes());
         if let Some(asked) = self.rounding {

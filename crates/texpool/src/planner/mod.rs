@@ -5,10 +5,12 @@
 //! much as that needs, and `grow` starts the builds that fit. Only active textures are visited.
 
 mod allot;
+mod books;
 mod entry;
 mod grow;
 mod ladder;
 mod reclaim;
+mod requests;
 #[cfg(test)]
 mod tests;
 
@@ -16,9 +18,9 @@ use std::collections::{BTreeSet, VecDeque};
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use crate::detail::Octave;
-use crate::{Config, Error, Priority, Residency};
-use entry::{Entry, Health, Place};
+use crate::{Config, Residency};
+use books::{Ledger, Resting};
+use entry::{Entry, Health};
 pub use ladder::{ABSENT, Ladder, Level};
 
 /// A texture, as its handle's index.
@@ -68,21 +70,6 @@ struct Clock {
     now: Millis,
 }
 
-/// Device bytes by state.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Ledger {
-    pub resident: u64,
-    pub building: u64,
-    pub retired: u64,
-    pub peak: u64,
-}
-
-impl Ledger {
-    pub fn used(&self) -> u64 {
-        self.resident + self.building + self.retired
-    }
-}
-
 /// What the last plan found.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Outlook {
@@ -108,18 +95,6 @@ impl IndexMut<Id> for Entries {
     fn index_mut(&mut self, id: Id) -> &mut Entry {
         self.0[id as usize].as_mut().expect("the texture is known")
     }
-}
-
-/// The textures that are not active, in a form that costs nothing per frame.
-#[derive(Default)]
-struct Resting {
-    /// Idle textures with more than their tail, longest idle first.
-    detail: BTreeSet<(Millis, Id)>,
-    /// Idle textures with only their tail.
-    tails: BTreeSet<(Millis, Id)>,
-    idle_bytes: u64,
-    idle_tail_bytes: u64,
-    parked_bytes: u64,
 }
 
 pub struct Planner {
@@ -220,106 +195,6 @@ impl Planner {
         }
     }
 
-    pub fn select(&mut self, id: Id, octave: Octave) {
-        let frame = self.clock.frame;
-        self.activate(id).select(octave, frame);
-    }
-
-    pub fn prefetch(&mut self, id: Id, octave: Octave) {
-        let entry = self.activate(id);
-        entry.prefetch = entry.prefetch.max(Some(octave));
-    }
-
-    pub fn set_priority(&mut self, id: Id, priority: Priority) {
-        self.entries[id].priority = priority;
-    }
-
-    pub fn pin(&mut self, id: Id, octave: Octave) -> Result<(), Error> {
-        let needed =
-            self.pinned_bytes - self.pin_bytes(id, self.entries[id].pin) + self.pin_bytes(id, Some(octave));
-        if needed > self.settings.usable() {
-            return Err(Error::NoRoom { needed, available: self.settings.usable() });
-        }
-        self.pinned_bytes = needed;
-        self.pins.insert(id);
-        self.activate(id).pin = Some(octave);
-        Ok(())
-    }
-
-    pub fn unpin(&mut self, id: Id) {
-        if self.pins.remove(&id) {
-            self.pinned_bytes -= self.pin_bytes(id, self.entries[id].pin);
-            let now = self.clock.now;
-            let entry = self.activate(id);
-            (entry.pin, entry.used_at, entry.needed_at) = (None, now, now);
-        }
-    }
-
-    fn pin_bytes(&self, id: Id, pin: Option<Octave>) -> u64 {
-        let entry = &self.entries[id];
-        pin.map_or(0, |octave| entry.bytes(entry.level_for(octave, 0, &self.settings)))
-    }
-
-    /// The textures that were selected in this frame or, if there are none yet, in the last one.
-    pub fn selected(&self) -> Vec<(Id, Octave)> {
-        let selections = || self.active.iter().filter_map(|&id| Some((id, self.entries[id].selection?)));
-        let frame = selections()
-            .map(|(_, selection)| selection.frame)
-            .max()
-            .filter(|frame| frame + 1 >= self.clock.frame);
-        selections()
-            .filter(|(_, selection)| Some(selection.frame) == frame)
-            .map(|(id, selection)| (id, selection.latest))
-            .collect()
-    }
-
-    /// Puts these ahead of all but pins, in place of any others, until the frame has ended.
-    pub fn set_awaited(&mut self, requests: &[(Id, Octave)]) {
-        for id in self.awaited.drain(..) {
-            if let Some(entry) = &mut self.entries.0[id as usize] {
-                entry.awaited = ABSENT;
-            }
-        }
-        let settings = self.settings;
-        for &(id, octave) in requests {
-            let entry = self.activate(id);
-            entry.awaited = entry.level_for(octave, settings.detail_bias, &settings);
-            self.awaited.push(id);
-        }
-    }
-
-    /// The awaited textures that lack some of the detail asked of them.
-    pub fn unmet(&self) -> impl Iterator<Item = Id> {
-        let is_unmet =
-            |entry: &Entry| entry.resident == ABSENT || entry.expected().max(entry.resident) > entry.awaited;
-        self.awaited.iter().copied().filter(move |&id| is_unmet(&self.entries[id]))
-    }
-
-    /// Whether the awaited textures have all that they are going to get.
-    pub fn is_wait_over(&self) -> bool {
-        self.awaited
-            .iter()
-            .map(|&id| &self.entries[id])
-            .all(|entry| !entry.is_building() && entry.resident <= entry.target.max(entry.awaited))
-    }
-
-    /// Why the awaited textures do not fit.
-    pub fn no_room(&self) -> Error {
-        let beyond_pin = |entry: &Entry| entry.bytes(entry.awaited).saturating_sub(entry.bytes(entry.pinned));
-        let awaited: u64 = self.awaited.iter().map(|&id| beyond_pin(&self.entries[id])).sum();
-        Error::NoRoom { needed: self.pinned_bytes + awaited, available: self.settings.usable() }
-    }
-
-    /// The texture's build is complete and swapped in.
-    pub fn built(&mut self, id: Id) {
-        self.retire_resident(id);
-        let entry = &mut self.entries[id];
-        entry.resident = std::mem::replace(&mut entry.building, ABSENT);
-        entry.is_new = false;
-        self.ledger.building -= entry.bytes(entry.resident);
-        self.ledger.resident += entry.bytes(entry.resident);
-    }
-
     /// The texture cannot be built. Any build that it has is cancelled.
     pub fn failed(&mut self, id: Id) {
         let entry = self.activate(id);
@@ -333,11 +208,6 @@ impl Planner {
     pub fn retry(&mut self, id: Id) {
         let entry = self.activate(id);
         (entry.health, entry.is_new) = (Health::Sound, entry.resident == ABSENT);
-    }
-
-    /// Retired bytes have left the device.
-    pub fn freed(&mut self, bytes: u64) {
-        self.ledger.retired -= bytes;
     }
 
     /// Plans, and ends the frame.
@@ -394,92 +264,7 @@ impl Planner {
         }
     }
 
-    #[inline]
-    fn activate(&mut self, id: Id) -> &mut Entry {
-        let entry = &mut self.entries[id];
-        let bytes = || entry.bytes(entry.resident);
-        match entry.place {
-            Place::Active(_) => return entry,
-            Place::Parked => self.resting.parked_bytes -= bytes(),
-            Place::Idle if entry.resident == ABSENT => {}
-            Place::Idle => {
-                self.resting.idle_bytes -= bytes();
-                self.resting.idle_tail_bytes -= entry.tail_bytes();
-                self.resting.queue_for(entry).remove(&(entry.used_at, id));
-            }
-        }
-        entry.place = Place::Active(self.active.len() as u32);
-        entry.served_frame = self.clock.frame;
-        self.active.push(id);
-        entry
-    }
-
-    fn deactivate(&mut self, id: Id) {
-        let Place::Active(position) = self.entries[id].place else { return };
-        self.active.swap_remove(position as usize);
-        if let Some(&moved) = self.active.get(position as usize) {
-            self.entries[moved].place = Place::Active(position);
-        }
-    }
-
-    fn rest(&mut self, id: Id) {
-        let entry = &mut self.entries[id];
-        if entry.pin.is_some() {
-            entry.place = Place::Parked;
-            self.resting.parked_bytes += entry.bytes(entry.resident);
-            return;
-        }
-        (entry.place, entry.target) = (Place::Idle, ABSENT);
-        if entry.resident != ABSENT {
-            self.resting.idle_bytes += entry.bytes(entry.resident);
-            self.resting.idle_tail_bytes += entry.tail_bytes();
-            self.resting.queue_for(entry).insert((entry.used_at, id));
-        } else if entry.is_new {
-            self.first_loads.push_back(id);
-        }
-    }
-
-    fn start_build(&mut self, id: Id, level: Level, due: i64) {
-        let entry = &mut self.entries[id];
-        (entry.building, entry.due, entry.is_background) = (level, due, false);
-        self.ledger.building += entry.bytes(level);
-        self.ledger.peak = self.ledger.peak.max(self.ledger.used());
-        self.actions.push(Action::Build { id, level, due });
-    }
-
-    fn cancel(&mut self, id: Id) {
-        let entry = &mut self.entries[id];
-        if entry.is_building() {
-            self.ledger.building -= entry.bytes(entry.building);
-            self.ledger.retired += entry.bytes(entry.building);
-            entry.building = ABSENT;
-            self.actions.push(Action::Cancel(id));
-        }
-    }
-
-    /// Gives up all of an active texture's memory.
-    fn discard(&mut self, id: Id) {
-        self.cancel(id);
-        if self.entries[id].resident != ABSENT {
-            self.retire_resident(id);
-            self.actions.push(Action::Drop(id));
-        }
-    }
-
-    fn retire_resident(&mut self, id: Id) {
-        let entry = &mut self.entries[id];
-        self.ledger.resident -= entry.bytes(entry.resident);
-        self.ledger.retired += entry.bytes(entry.resident);
-        entry.resident = ABSENT;
-    }
-
     fn active_entries(&self) -> impl Iterator<Item = (Id, &Entry)> {
         self.active.iter().map(|&id| (id, &self.entries[id]))
-    }
-}
-
-impl Resting {
-    fn queue_for(&mut self, entry: &Entry) -> &mut BTreeSet<(Millis, Id)> {
-        if entry.resident < entry.ladder.tail { &mut self.detail } else { &mut self.tails }
     }
 }

@@ -26,9 +26,9 @@ pub const LEAST_TEXTURE_BYTES: u64 = 2 * CHUNK_HEADER + 88;
 const PS2: u32 = u32::from_le_bytes(*b"PS2\0");
 const GAMECUBE: u32 = 6_u32.swap_bytes();
 
-/// Reads the dictionary in `range`. `head` is any of the source's first bytes that are at hand.
+/// Reads the dictionary in `range`. `head` is as many of its first bytes as are at hand.
 pub fn scan(source: &dyn Source, range: Range<u64>, head: &[u8], prefix: &str) -> Result<Textures, Error> {
-    let file = File { head, source, end: range.end };
+    let file = File { head, source, start: range.start, end: range.end };
     let start: [u8; 26] = file.bytes(range.start)?;
     if (word(&start, 0), word(&start, 12)) != (DICTIONARY, STRUCT) {
         return Err(Error::Unrecognised);
@@ -37,7 +37,7 @@ pub fn scan(source: &dyn Source, range: Range<u64>, head: &[u8], prefix: &str) -
     let mut offset = range.start + 2 * CHUNK_HEADER + u64::from(word(&start, 16));
     // Where the last raster's levels ended, for exporters that get chunk sizes wrong.
     let mut levels_end = offset;
-    let mut textures = Vec::new();
+    let mut textures = Vec::with_capacity(count.min(64) as usize);
     for found in 0..count {
         let texture =
             match file.texture_at(offset).or_else(|error| file.texture_after(levels_end).ok_or(error)) {
@@ -62,9 +62,9 @@ pub fn scan(source: &dyn Source, range: Range<u64>, head: &[u8], prefix: &str) -
             GAMECUBE => Err(Error::Unsupported("a GameCube raster".into())),
             platform => Err(Error::Unsupported(format!("a raster of platform {platform:#x}"))),
         };
-        let name = format!("{prefix}{}", names[0]);
+        let name = [prefix, &names[0]].concat();
         textures.push(match image {
-            Ok(image) => Ok(image.in_dictionary(&name, &names[1], [raster[4], raster[5]])),
+            Ok(image) => Ok(image.in_dictionary(name, &names[1], [raster[4], raster[5]])),
             Err(error) => Err(Refusal { name, error }),
         });
     }
@@ -83,6 +83,7 @@ pub fn is_followed_by_more(source: &dyn Source) -> bool {
 struct File<'a> {
     head: &'a [u8],
     source: &'a dyn Source,
+    start: u64,
     end: u64,
 }
 
@@ -91,7 +92,7 @@ impl File<'_> {
         if offset + N as u64 > self.end {
             return Err(Error::CutShort);
         }
-        match usize::try_from(offset).ok().and_then(|at| self.head.get(at..)?.first_chunk()) {
+        match usize::try_from(offset - self.start).ok().and_then(|at| self.head.get(at..)?.first_chunk()) {
             Some(bytes) => Ok(*bytes),
             None => Ok(bytes_at(self.source, offset)?),
         }

@@ -71,7 +71,7 @@ pub(super) fn scan(mut offset: u64, file: &File, names: &mut [String; 2]) -> Res
             let stride = sent_width << u32::from(is_swizzled);
             // The count in the header is too short for a level of more than half a megabyte.
             let sent_bytes =
-                (u64::from(sent_width * sent_height) * u64::from(depth) << (2 * u32::from(is_swizzled))) / 8;
+                u64::from(sent_width * sent_height) * u64::from(depth) * if is_swizzled { 4 } else { 1 } / 8;
             level =
                 Level { start: start + TRANSFER_HEADER, bytes: bytes.max(sent_bytes), stride, is_swizzled };
         }
@@ -151,6 +151,6 @@ impl Raster {
 fn swizzled(x: usize, y: usize, stride: usize) -> usize {
     let sent_row = y / 4 * 2 + y % 2;
     let exchange = (y + 2) / 4 % 2 * 4;
-    let sent_column = x / 16 * 8 + (x % 8 ^ exchange);
+    let sent_column = x / 16 * 8 + ((x % 8) ^ exchange);
     sent_row * stride * 2 + sent_column * 4 + x / 8 % 2 * 2 + y / 2 % 2
 }

@@ -6,7 +6,8 @@ mod scenarios;
 use std::collections::{BTreeMap, VecDeque};
 
 use super::*;
-use crate::{Format, Shape};
+use crate::detail::Octave;
+use crate::{Format, Priority, Shape};
 
 const MIB: u64 = 1 << 20;
 const FRAME: Millis = 16;
