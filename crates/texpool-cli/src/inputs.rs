@@ -74,16 +74,7 @@ pub struct Scanned {
 
 pub fn scan(path: &Path) -> Result<Scanned, Error> {
     let source = texpool::open_source(path).map_err(|error| Error::file(path, "", error))?;
-    let (mut images, mut refused) = (Vec::new(), Vec::new());
-    for texture in formats::scan_file(&*source, path).map_err(|error| Error::file(path, "", error))? {
-        match texture {
-            // A pool leaves these out too, so both number a file's textures alike.
-            Ok(image) => match image.plan(&Default::default()) {
-                Ok(_) => images.push(image),
-                Err(error) => refused.push(Error::file(path, image.name(), error)),
-            },
-            Err(refusal) => refused.push(Error::file(path, &refusal.name, refusal.error)),
-        }
-    }
+    let textures = formats::scan_file(&*source, path).map_err(|error| Error::file(path, "", error))?;
+    let (images, refused) = texpool::sort_textures(path, textures, &Default::default());
     Ok(Scanned { source, images, refused })
 }

@@ -45,6 +45,10 @@ impl From<io::Error> for Error {
 }
 
 impl Error {
+    pub(crate) fn header_changed() -> Self {
+        Self::Malformed("its header has changed since it was opened".into())
+    }
+
     pub(crate) fn bad(what: &str, cause: impl std::fmt::Display) -> Self {
         Self::Malformed(format!("bad {what}: {}", cause.to_string().trim()))
     }

@@ -107,20 +107,19 @@ impl Shape {
     /// Rows of blocks in a level.
     #[inline]
     pub fn rows(&self, level: u32) -> u32 {
-        self.level_size(level).1.div_ceil(self.format.block_size().1)
+        self.format.encoding().rows(self, level)
     }
 
     /// Bytes in one row of blocks of a level.
     #[inline]
     pub fn row_bytes(&self, level: u32) -> usize {
-        let blocks = self.level_size(level).0.div_ceil(self.format.block_size().0);
-        blocks as usize * self.format.block_bytes()
+        self.format.encoding().row_bytes(self, level)
     }
 
     /// Bytes in one layer of a level.
     #[inline]
     pub fn level_bytes(&self, level: u32) -> u64 {
-        self.row_bytes(level) as u64 * u64::from(self.rows(level))
+        self.format.encoding().level_bytes(self, level)
     }
 
     /// Bytes in all levels of all layers, without padding.

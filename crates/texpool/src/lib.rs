@@ -32,7 +32,7 @@ mod pool;
 mod report;
 
 pub use backend::{Backend, Fence};
-pub use catalog::{Catalog, LoadOptions, MAX_TEXTURES, TextureInfo};
+pub use catalog::{Catalog, LoadOptions, MAX_TEXTURES, TextureInfo, sort_textures};
 pub use config::{Allowance, Config};
 pub use detail::{Detail, Priority};
 pub use error::{Error, Printable};

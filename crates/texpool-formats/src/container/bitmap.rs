@@ -30,38 +30,21 @@ pub fn scan_bmp(head: &[u8], source: &dyn Source) -> Result<Image, Error> {
 }
 
 pub fn scan_tga(head: &[u8], source: &dyn Source) -> Result<Image, Error> {
-    let is_plausible = match *head {
-        [
-            _,
-            has_map @ (0 | 1),
-            kind @ (1..=3 | 9..=11),
-            _,
-            _,
-            _,
-            _,
-            map_bits,
-            _,
-            _,
-            _,
-            _,
-            _,
-            _,
-            _,
-            _,
-            bits,
-            descriptor,
-            ..,
-        ] => {
-            let is_map_sound =
-                if has_map == 1 { matches!(map_bits, 15 | 16 | 24 | 32) } else { kind & 3 != 1 };
-            is_map_sound && matches!(bits, 8 | 15 | 16 | 24 | 32) && descriptor < 0x40
-        }
+    let head: &[u8; TGA_HEADER] = head.first_chunk().ok_or(Error::Unrecognised)?;
+    let [has_map, kind, map_bits, bits, descriptor] = [1, 2, 7, 16, 17].map(|at| head[at]);
+    let is_map_sound = match has_map {
+        0 => kind & 3 != 1,
+        1 => matches!(map_bits, 15 | 16 | 24 | 32),
         _ => false,
     };
+    let is_plausible = is_map_sound
+        && matches!(kind, 1..=3 | 9..=11)
+        && matches!(bits, 8 | 15 | 16 | 24 | 32)
+        && descriptor < 0x40;
     if !is_plausible {
         return Err(Error::Unrecognised);
     }
-    let (is_run_length, bytes) = (head[2] > 8, u64::from(head[16].div_ceil(8)));
+    let (is_run_length, bytes) = (kind > 8, u64::from(bits.div_ceil(8)));
     image(
         &tga_decoder(source)?,
         Storage::Tga,
@@ -134,7 +117,7 @@ fn unpack<D: ImageDecoder>(
     Levels::unpack(shape, encoding, 0..1, |_, out| {
         let decoder = begin()?;
         if decoder.total_bytes() != out.len() as u64 {
-            return Err(Error::Malformed("its header has changed since it was opened".into()));
+            return Err(Error::header_changed());
         }
         decoder.read_image(out).map_err(describe)?;
         // Exporters that do not use the fourth byte leave it zero.

@@ -43,7 +43,7 @@ pub fn scan(source: &dyn Source) -> Result<Image, Error> {
 pub fn open(source: Arc<dyn Source>, shape: &Shape) -> Result<Levels, Error> {
     let (mut decoder, found) = begin(Stream::buffered(source, 0, 64 << 10))?;
     if found.level_size(0) != shape.level_size(0) {
-        return Err(Error::Malformed("its header has changed since it was opened".into()));
+        return Err(Error::header_changed());
     }
     let pitch = shape.row_bytes(0);
     let next_rows = move |mut out: &mut [u8]| {

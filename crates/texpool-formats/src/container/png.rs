@@ -46,7 +46,7 @@ pub fn open(source: Arc<dyn Source>, shape: &Shape, encoding: Encoding) -> Resul
     let mut reader = decoder.read_info().map_err(describe)?;
     let (colour, depth) = reader.output_color_type();
     if reader.info().size() != (shape.width, shape.height) || is_wide != (depth == BitDepth::Sixteen) {
-        return Err(Error::Malformed("its header has changed since it was opened".into()));
+        return Err(Error::header_changed());
     }
     let letters = match colour {
         ColorType::Grayscale => "L",

@@ -130,21 +130,25 @@ impl Encoding {
         }
     }
 
+    #[inline]
     pub fn block_size(self) -> (u32, u32) {
         if let Self::Blocks(format) = self { format.block_size() } else { (1, 1) }
     }
 
     /// Bytes in one tight row of blocks of a level.
+    #[inline]
     pub fn row_bytes(self, shape: &Shape, level: u32) -> usize {
         shape.level_size(level).0.div_ceil(self.block_size().0) as usize * self.block_bytes()
     }
 
     /// Rows of blocks in a level.
+    #[inline]
     pub fn rows(self, shape: &Shape, level: u32) -> u32 {
         shape.level_size(level).1.div_ceil(self.block_size().1)
     }
 
     /// Bytes in one tight layer of a level.
+    #[inline]
     pub fn level_bytes(self, shape: &Shape, level: u32) -> u64 {
         self.row_bytes(shape, level) as u64 * u64::from(self.rows(shape, level))
     }

@@ -20,16 +20,23 @@ pub struct Contents {
     pub refused: Box<[Error]>,
 }
 
+/// Parts what [`formats`](crate::formats) found in the file at `path` as a pool does: into the images
+/// that get handles under `options`, in order, and an error for each of the others.
+pub fn sort_textures(path: &Path, textures: Textures, options: &Options) -> (Vec<Image>, Vec<Error>) {
+    let (mut images, mut refused) = (Vec::with_capacity(textures.len()), Vec::new());
+    for texture in textures {
+        match texture.map(|image| (image.plan(options), image)) {
+            Ok((Ok(_), image)) => images.push(image),
+            Ok((Err(error), image)) => refused.push(Error::file(path, image.name(), error)),
+            Err(refusal) => refused.push(Error::file(path, &refusal.name, refusal.error)),
+        }
+    }
+    (images, refused)
+}
+
 impl Contents {
     pub fn new(path: &Path, backing: Backing, textures: Textures, options: Options) -> io::Result<Self> {
-        let (mut images, mut refused) = (Vec::with_capacity(textures.len()), Vec::new());
-        for texture in textures {
-            match texture.map(|image| (image.plan(&options), image)) {
-                Ok((Ok(_), image)) => images.push(image),
-                Ok((Err(error), image)) => refused.push(Error::file(path, image.name(), error)),
-                Err(refusal) => refused.push(Error::file(path, &refusal.name, refusal.error)),
-            }
-        }
+        let (images, refused) = sort_textures(path, textures, &options);
         // The working folder may change before the file is read again.
         let path = if backing.identity().is_some() { std::path::absolute(path)?.into() } else { path.into() };
         Ok(Self { path, backing, options, images: images.into(), refused: refused.into() })

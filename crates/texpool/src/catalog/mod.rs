@@ -16,6 +16,7 @@ use crate::file::Backing;
 use crate::{Detail, Dictionary, Error, Handle, Shape};
 use contents::Contents;
 pub(crate) use contents::Origin;
+pub use contents::sort_textures;
 pub(crate) use demand::Collector;
 use demand::Demand;
 pub use options::LoadOptions;

@@ -14,7 +14,6 @@ const TAIL_SIDE: u32 = 64;
 
 #[derive(Debug)]
 pub struct Ladder {
-    pub shape: Shape,
     pub plan: Plan,
     /// The cost of each rung, and 0 for levels that are none.
     bytes: [u64; ABSENT as usize + 1],
@@ -33,7 +32,7 @@ impl Ladder {
     /// `padded_bytes` gives a device texture's cost, or `None` if the device cannot make it.
     pub fn new(plan: Plan, padded_bytes: impl Fn(&Shape) -> Option<u64>) -> Self {
         let (shape, bytes, formats, rungs) = (plan.shape, [0; _], [plan.shape.format; _], 1 << ABSENT);
-        let mut ladder = Self { plan, shape, bytes, formats, rungs, tail: ABSENT, coarsest: ABSENT };
+        let mut ladder = Self { plan, bytes, formats, rungs, tail: ABSENT, coarsest: ABSENT };
         let mut cheapest = u64::MAX;
         for level in 0..shape.levels as Level {
             let top = shape.starting_at(level.into());
@@ -59,12 +58,13 @@ impl Ladder {
 
     /// The device texture of a rung.
     pub fn shape_at(&self, level: Level) -> Shape {
-        Shape { format: self.formats[usize::from(level)], ..self.shape.starting_at(level.into()) }
+        Shape { format: self.formats[usize::from(level)], ..self.plan.shape.starting_at(level.into()) }
     }
 
     /// About how many bytes must be read or decoded to build a rung from nothing.
     pub fn work(&self, level: Level) -> u64 {
-        self.shape.level_bytes(u32::from(level).min(self.plan.read_levels - 1)) * u64::from(self.shape.layers)
+        self.plan.shape.level_bytes(u32::from(level).min(self.plan.read_levels - 1))
+            * u64::from(self.plan.shape.layers)
     }
 
     /// The least that a texture in use should have.
@@ -73,7 +73,7 @@ impl Ladder {
     }
 
     pub fn octave(&self, level: Level) -> Octave {
-        (self.shape.longer_side().ilog2() as Octave).saturating_sub(level)
+        (self.plan.shape.longer_side().ilog2() as Octave).saturating_sub(level)
     }
 
     /// The next rung that is sharper than `level`.
@@ -95,7 +95,9 @@ impl Ladder {
     /// The sharpest rung that a size cap allows. A texture with none that small has its coarsest.
     pub fn cap(&self, size_cap: Option<u32>) -> Level {
         let too_large = size_cap.map_or(0, |cap| {
-            (self.shape.longer_side() / cap.saturating_add(1)).checked_ilog2().map_or(0, |level| level + 1)
+            (self.plan.shape.longer_side() / cap.saturating_add(1))
+                .checked_ilog2()
+                .map_or(0, |level| level + 1)
         });
         self.at_most(too_large.min(ABSENT.into()) as Level).min(self.coarsest)
     }

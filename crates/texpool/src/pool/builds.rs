@@ -143,7 +143,7 @@ impl<B: Backend> Pool<B> {
             && self.backend.can_copy(format);
         let top = u32::from(build.level);
         let first_copied =
-            if can_copy { tenant.shown_level.max(build.level).into() } else { ladder.shape.levels };
+            if can_copy { tenant.shown_level.max(build.level).into() } else { ladder.plan.shape.levels };
         if can_copy {
             build.copying = Some(Band { level: first_copied - top, ..Band::default() });
             self.builds.to_copy.push_back(ticket);

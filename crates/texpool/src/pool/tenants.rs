@@ -121,7 +121,7 @@ impl<B: Backend> Pool<B> {
         self.tenant_mut(id).unreported += loads;
         let ladder = self.planner.ladder(id);
         if ladder.coarsest == ABSENT {
-            let shape = ladder.shape;
+            let shape = ladder.plan.shape;
             let what = format!(
                 "on this device, {}x{} with {} layers and {} levels",
                 shape.width, shape.height, shape.layers, shape.levels
