@@ -4,7 +4,7 @@ use crate::layout::Layout;
 use crate::{ColourSpace, Error, Format, Kind, Shape};
 
 /// One texture in a file: its shape, and where its levels lie. It holds no texels.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Image {
     /// Its name, and then a NUL and its mask's name if it has one.
     names: Box<str>,
@@ -18,7 +18,7 @@ pub struct Image {
 }
 
 /// What a file says must be done to its texels before they are shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Arrangement {
     pub is_right_to_left: bool,
     pub is_bottom_up: bool,
@@ -132,6 +132,15 @@ impl Image {
             filter,
             addressing: [across, down].map(mode),
         })
+    }
+
+    /// Whether texels may be partly transparent.
+    pub(crate) fn may_blend(&self) -> bool {
+        match self.storage {
+            Storage::Png { may_blend, .. } => may_blend,
+            Storage::Jpeg { .. } => false,
+            _ => self.encoding.has_alpha(),
+        }
     }
 
     /// Its shape as stored, with the leading levels that the file holds whole.

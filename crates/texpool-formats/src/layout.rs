@@ -7,7 +7,7 @@ use crate::encoding::Encoding;
 use crate::source::buffer;
 use crate::{Error, Shape, Source};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Layout {
     /// Each layer is `levels` tight levels in a row, with `gap` bytes after each.
     ByLayer { start: u64, levels: u8, gap: u8 },
@@ -18,7 +18,7 @@ pub enum Layout {
 }
 
 /// Where one level of one layer starts, and the distance between its rows.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Span {
     pub offset: u64,
     pub pitch: usize,

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod average;
+mod compress;
 mod container;
 mod encoding;
 mod error;
@@ -21,6 +22,7 @@ pub mod srgb;
 
 pub use self::image::{Addressing, Image, Sampling};
 pub use average::AverageColour;
+pub use compress::compress;
 pub use container::{Refusal, Textures, archive_of, scan, scan_file, scan_split_archive};
 pub use encoding::{MAX_BLOCK_TEXELS, decode_block, to_rgba8};
 pub use error::Error;

@@ -97,15 +97,21 @@ pub(crate) fn renormalise(row: &mut [u8], is_wide: bool) {
     }
 }
 
+/// How many texels have an alpha of `cutoff` or more.
+pub(crate) fn count_passing(rgba: &[u8], cutoff: u8) -> u64 {
+    let passes = |texel: &[u8; 4]| u32::from(u32::from_le_bytes(*texel) >> 24 >= cutoff.into());
+    rgba.as_chunks().0.iter().map(passes).sum::<u32>().into()
+}
+
 /// Scales the alpha of a level so that about `coverage` of its texels are at or over `cutoff`.
 pub(crate) fn keep_coverage(rgba: &mut [u8], cutoff: u8, coverage: f64) {
-    let mut histogram = [0_u64; 256];
-    rgba.iter().skip(3).step_by(4).for_each(|&alpha| histogram[usize::from(alpha)] += 1);
     let wanted = (coverage * (rgba.len() / 4) as f64).round() as u64;
-    let passing = |threshold: u8| histogram[usize::from(threshold)..].iter().sum::<u64>();
-    if passing(cutoff) == wanted {
+    if count_passing(rgba, cutoff) == wanted {
         return;
     }
+    let mut histogram = [0_u64; 256];
+    rgba.iter().skip(3).step_by(4).for_each(|&alpha| histogram[usize::from(alpha)] += 1);
+    let passing = |threshold: u8| histogram[usize::from(threshold)..].iter().sum::<u64>();
     let threshold = (1..=255).rev().find(|&threshold| passing(threshold) >= wanted).unwrap_or(1);
     // Cut-outs leave few values of alpha, so of the texels just at the threshold an even share fails.
     let (ties, surplus) = (histogram[usize::from(threshold)], passing(threshold).saturating_sub(wanted));

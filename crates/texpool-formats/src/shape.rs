@@ -128,6 +128,13 @@ impl Shape {
         layer * u64::from(self.layers)
     }
 
+    /// Where a band starts when each layer in turn has its levels tightly packed from the largest.
+    pub fn offset_of(&self, band: Band) -> u64 {
+        let above = |end| Self { levels: end, layers: 1, ..*self }.bytes();
+        let layers = if band.layer == 0 { 0 } else { u64::from(band.layer) * above(self.levels) };
+        layers + above(band.level) + u64::from(band.first_row) * self.row_bytes(band.level) as u64
+    }
+
     /// The texture that is left when `level` becomes the largest.
     pub fn starting_at(&self, level: u32) -> Self {
         let (width, height) = self.level_size(level);

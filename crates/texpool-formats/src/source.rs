@@ -12,6 +12,17 @@ pub trait Source: Send + Sync {
 
     /// Fills `buffer` from `offset`, or fails with [`io::ErrorKind::UnexpectedEof`].
     fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+
+    /// A name for these very bytes that holds from run to run, such as a path with a version. Other
+    /// bytes must never have it. Only with one does what is made from them go into a pool's cache.
+    fn identity(&self) -> Option<&[u8]> {
+        None
+    }
+
+    /// Whether the bytes take up the process's memory. A pool moves those to its spill file.
+    fn is_in_memory(&self) -> bool {
+        false
+    }
 }
 
 impl<T: AsRef<[u8]> + Send + Sync> Source for T {
@@ -23,6 +34,10 @@ impl<T: AsRef<[u8]> + Send + Sync> Source for T {
         let mut cursor = io::Cursor::new(self.as_ref());
         cursor.set_position(offset);
         cursor.read_exact(buffer)
+    }
+
+    fn is_in_memory(&self) -> bool {
+        true
     }
 }
 

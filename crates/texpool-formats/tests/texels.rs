@@ -167,7 +167,7 @@ fn options_that_cannot_apply_say_why() {
     for (size, format, cause) in [
         (Some((0, 0)), None, "its size is 0x0"),
         (Some((8, 4)), None, "a cube of 8x4 is not supported"),
-        (None, Some(Format::Bc1), "compressing to Bc1 is not supported"),
+        (None, Some(Format::Etc2Rgb), "compressing to Etc2Rgb is not supported"),
         (None, Some(Format::Rgba16), "Rgba16 for an image that is not loaded as linear is not supported"),
     ] {
         assert_eq!(

@@ -4,6 +4,7 @@
 //! memory nor a busy moment carries over from one variant to another. It needs Linux's `/proc`.
 
 mod converting;
+mod encoding;
 mod flying;
 mod frames;
 mod loading;
@@ -36,16 +37,17 @@ fn main() -> Result<()> {
     }
 
     type Group = fn(&mut Table) -> Result<()>;
-    let groups: [(&str, Group); 6] = [
+    let groups: [(&str, Group); 7] = [
         ("load", loading::run),
         ("images", loading::run_images),
         ("open", opening::run),
         ("convert", converting::run),
+        ("encode", encoding::run),
         ("fly", flying::run),
         ("frames", frames::run),
     ];
     if let Some(unknown) = arguments.iter().find(|name| groups.iter().all(|(known, _)| known != *name)) {
-        bail!("there is no group {unknown:?}: choose from load, images, open, convert, fly and frames");
+        bail!("there is no group {unknown:?}: choose from {}", groups.map(|(name, _)| name).join(", "));
     }
     probe::run(&["packs"])?;
     let mut table = Table::default();

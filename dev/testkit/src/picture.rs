@@ -21,6 +21,27 @@ impl Picture {
         Self { width, height, rgba: texels.into_flattened() }
     }
 
+    /// An opaque picture that is smooth enough to compress well, and different for each `seed`.
+    pub fn waves(width: u32, height: u32, seed: u32) -> Self {
+        Self::from_fn(width, height, |x, y| {
+            let wave =
+                |across: f32, down: f32| (x as f32 / across + y as f32 / down + seed as f32 * across).sin();
+            let light = 128.0 + 60.0 * wave(23.0, 31.0);
+            [
+                light + 40.0 * wave(57.0, -90.0),
+                light + 30.0 * wave(-83.0, 64.0),
+                light + 50.0 * wave(131.0, 111.0),
+                255.0,
+            ]
+            .map(|value| value as u8)
+        })
+    }
+
+    /// As a PNG file.
+    pub fn png(&self) -> Vec<u8> {
+        crate::png(self.width, self.height, &self.rgba)
+    }
+
     /// Reads an 8-bit RGB or RGBA PNG file.
     pub fn open(path: &Path) -> Self {
         let mut decoder = png::Decoder::new(BufReader::new(File::open(path).expect("a picture")));

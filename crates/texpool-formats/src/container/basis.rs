@@ -8,7 +8,7 @@ use crate::layout::Levels;
 use crate::source::read_range;
 use crate::{Error, Format, Kind, Shape, Source};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Codec {
     Etc1s { has_alpha: bool },
     Uastc,

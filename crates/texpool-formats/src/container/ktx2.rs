@@ -36,7 +36,7 @@ const MODEL_ETC1S: u8 = 163;
 const MODEL_UASTC: u8 = 166;
 const TRANSFER_SRGB: u8 = 2;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Scheme {
     Zstd,
     Zlib,

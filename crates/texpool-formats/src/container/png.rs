@@ -26,7 +26,8 @@ pub fn scan(head: &[u8], file_size: u64) -> Result<Image, Error> {
     if texels * info.bits_per_pixel() as u64 / 8 > file_size.saturating_mul(MAX_INFLATION) {
         return Err(Error::CutShort);
     }
-    Ok(Image::new(shape, 1, encoding, Storage::Png { is_interlaced: info.interlaced })
+    let may_blend = !matches!(info.color_type, png::ColorType::Rgb | png::ColorType::Grayscale);
+    Ok(Image::new(shape, 1, encoding, Storage::Png { is_interlaced: info.interlaced, may_blend })
         .in_colour_space(ColourSpace::Srgb))
 }
 

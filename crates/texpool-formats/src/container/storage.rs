@@ -9,7 +9,7 @@ use crate::layout::{Layout, Levels};
 use crate::source::bytes_at;
 use crate::{Error, Format, Image, Shape, Source};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Storage {
     /// Each level can be read from its own offset.
     Plain(Layout),
@@ -18,6 +18,8 @@ pub enum Storage {
     Basis(basis::Codec),
     Png {
         is_interlaced: bool,
+        /// Otherwise at most one colour is transparent, and wholly.
+        may_blend: bool,
     },
     Jpeg {
         is_progressive: bool,
@@ -75,8 +77,8 @@ impl Storage {
         let by_rows = || DECODER_BYTES + 32 * image.encoding.row_bytes(&image.shape, 0) as u64;
         match self {
             Self::Plain(_) => 0,
-            Self::Png { is_interlaced: false } | Self::Jpeg { is_progressive: false } => by_rows(),
-            Self::Png { is_interlaced: true } | Self::Bmp | Self::Tga => DECODER_BYTES + whole(),
+            Self::Png { is_interlaced: false, .. } | Self::Jpeg { is_progressive: false } => by_rows(),
+            Self::Png { is_interlaced: true, .. } | Self::Bmp | Self::Tga => DECODER_BYTES + whole(),
             // The file, the library's output and our copy of it.
             Self::Basis(_) => {
                 unpacked(image.shape, Format::Bc7.encoding()) * 2

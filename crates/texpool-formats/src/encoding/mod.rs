@@ -12,7 +12,7 @@ pub(crate) use decode::Decoder;
 pub(crate) use encode::encode_row;
 
 /// How a file stores texels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Encoding {
     Blocks(Format),
     Fields(Fields),
@@ -30,7 +30,7 @@ pub(crate) enum Encoding {
 }
 
 /// Channels as runs of bits in a little-endian number. Grey has the same run for each colour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Fields {
     bytes: u8,
     /// The shift and the length of red, green, blue and alpha.
@@ -113,6 +113,14 @@ impl Encoding {
             Self::Blocks(format) => matches!(format, Format::Bc6h { .. }),
             Self::Fields(fields) => fields.runs.iter().any(|&(_, bits)| bits > 8),
             Self::Palette { .. } => false,
+            _ => true,
+        }
+    }
+
+    pub fn has_alpha(self) -> bool {
+        match self {
+            Self::Fields(fields) => fields.runs[3].1 > 0,
+            Self::Palette { has_alpha, .. } => has_alpha,
             _ => true,
         }
     }

@@ -3,13 +3,14 @@
 
 use std::ops::Range;
 
+use super::output::Output;
 use super::rows::Rows;
 use super::{Request, Sink, resize};
-use crate::encoding::{Decoder, encode_row, working_format};
+use crate::encoding::working_format;
 use crate::image::Arrangement;
 use crate::layout::Levels;
-use crate::mips::{Filter, keep_coverage, renormalise};
-use crate::{Band, Error, Format, Options, Shape};
+use crate::mips::{Filter, count_passing, keep_coverage, renormalise};
+use crate::{Band, Error, Options, Shape};
 
 const STRIP_BYTES: usize = 128 << 10;
 /// Bounds one call to a few milliseconds.
@@ -30,15 +31,6 @@ pub struct Cascades {
     passing: u64,
 }
 
-/// How worked rows are delivered.
-struct Output {
-    shape: Shape,
-    is_wide: bool,
-    arrangement: Arrangement,
-    /// The format that was asked for, where the device gets another.
-    rounding: Option<Format>,
-}
-
 /// The rows of one level that are still to be delivered or reduced.
 struct Stage {
     level: u32,
@@ -53,24 +45,21 @@ struct Stage {
 }
 
 impl Cascades {
-    pub(super) fn new(levels: Levels, request: &Request, stored: Range<u32>) -> Result<Self, Error> {
+    pub(super) fn new(levels: Levels, request: &Request) -> Result<Self, Error> {
         let (mut options, shape, arrangement) =
             (*request.options, request.plan.shape, request.image.arrangement);
         let is_wide = shape.format.is_wide();
-        options.alpha_cutoff = options.alpha_cutoff.filter(|&cutoff| cutoff > 0 && !is_wide);
+        options.alpha_cutoff = alpha_cutoff(request);
         let mut rows = Rows::new(levels, is_wide, arrangement.swizzle, options.colour_key)?;
         if options.resizes(request.image) {
             rows = Rows::new(resize::resize(&mut rows, &shape)?, is_wide, Arrangement::NONE.swizzle, 0)?;
         }
-        let rounding = options.format.filter(|&format| format != request.format && !format.is_compressed());
-        let output =
-            Output { shape: Shape { format: request.format, ..shape }, is_wide, arrangement, rounding };
         let mut cascades = Self {
             rows,
-            output,
+            output: Output::new(request),
             options,
-            stored,
-            wanted: request.levels.clone(),
+            stored: request.cascaded(),
+            wanted: request.verbatim().end..request.levels.end,
             layer: 0,
             stages: Vec::new(),
             passing: 0,
@@ -82,9 +71,9 @@ impl Cascades {
     pub(super) fn working_bytes(request: &Request) -> u64 {
         let shape =
             Shape { format: working_format(request.plan.shape.format.is_wide()), ..request.plan.shape };
-        let top = request.stored().start;
+        let top = request.cascaded().start;
         let strips = ((4 * STRIP_BYTES + 24 * shape.row_bytes(top)) as u64).min(3 * shape.level_bytes(top));
-        let held = request.options.alpha_cutoff.map_or(0, |_| shape.level_bytes(top));
+        let held = alpha_cutoff(request).map_or(0, |_| shape.level_bytes(top) / 3);
         strips
             + held
             + if request.options.resizes(request.image) {
@@ -146,7 +135,7 @@ impl Cascades {
         let (level, first_row) = (stage.level, stage.end_row());
         let rows = self.rows.strip(level, first_row, STRIP_BYTES.min(sink.room()));
         let length = rows as usize * stage.pitch;
-        if !self.output.is_as_worked() || stage.delivered != first_row || length > sink.room() {
+        if !self.output.is_as_worked(level) || stage.delivered != first_row || length > sink.room() {
             return Ok(false);
         }
         self.rows.read(
@@ -166,7 +155,7 @@ impl Cascades {
         let strip = top.append(self.rows.strip(level, first_row, STRIP_BYTES));
         self.rows.read(self.layer, level, first_row, strip)?;
         if let Some(cutoff) = self.options.alpha_cutoff {
-            self.passing += strip.iter().skip(3).step_by(4).filter(|&&alpha| alpha >= cutoff).count() as u64;
+            self.passing += count_passing(strip, cutoff);
         }
         self.reduce();
         if let (Some(cutoff), [top, made @ ..]) = (self.options.alpha_cutoff, &mut self.stages[..])
@@ -204,6 +193,15 @@ impl Cascades {
     }
 }
 
+/// BC1 has no partial alpha, so thin cut-outs would vanish from its mips unless coverage is kept.
+fn alpha_cutoff(request: &Request) -> Option<u8> {
+    let format = request.plan.shape.format;
+    let has_cut_outs =
+        format == crate::Format::Bc1 && (request.image.may_blend() || request.options.colour_key != 0);
+    let cutoff = if has_cut_outs { Some(128) } else { request.options.alpha_cutoff };
+    cutoff.filter(|&cutoff| cutoff > 0 && !format.is_wide() && request.makes_mips())
+}
+
 impl Stage {
     fn end_row(&self) -> u32 {
         self.first_row + (self.texels.len() / self.pitch) as u32
@@ -234,47 +232,30 @@ impl Stage {
         if ready == 0 || self.is_held || ready as usize * self.pitch < MIN_BAND_BYTES && !self.is_complete() {
             return true;
         }
-        let row_bytes = output.shape.row_bytes(self.level);
-        let rows = ready.min((sink.room() / row_bytes) as u32);
-        if rows > 0 {
+        let (group, height) = (output.rows_together(self.level), self.filter.height);
+        let is_bottom_up = output.arrangement.is_bottom_up;
+        // Groups start at the top of what is delivered, which may be the end of what is stored.
+        let skew = if is_bottom_up { height.next_multiple_of(group) - height } else { 0 };
+        let whole_groups =
+            |end: u32| if end == height { end } else { ((end + skew) / group * group).saturating_sub(skew) };
+        let (row_bytes, block_rows) =
+            (output.shape.row_bytes(self.level), output.shape.format.block_size().1);
+        let fitting = (sink.room() / row_bytes) as u32 * block_rows / group * group;
+        let due = whole_groups(self.end_row());
+        let end = whole_groups(due.min(self.delivered + fitting));
+        if end > self.delivered {
             // The filter is symmetrical, so an image is turned round only here.
-            let is_bottom_up = output.arrangement.is_bottom_up;
-            let first_row =
-                if is_bottom_up { self.filter.height - self.delivered - rows } else { self.delivered };
-            let out =
-                sink.push(Band { level: self.level, layer, first_row, rows }, rows as usize * row_bytes);
-            for (index, texels) in
-                self.rows_from(self.delivered).chunks(self.pitch).take(rows as usize).enumerate()
-            {
-                let place = if is_bottom_up { rows as usize - 1 - index } else { index };
-                output.write_row(texels, &mut out[place * row_bytes..][..row_bytes]);
-            }
-            self.delivered += rows;
+            let rows = &self.rows_from(self.delivered)[..(end - self.delivered) as usize * self.pitch];
+            let first_row = if is_bottom_up { height - end } else { self.delivered } / block_rows;
+            let band = Band {
+                level: self.level,
+                layer,
+                first_row,
+                rows: (end - self.delivered).div_ceil(block_rows),
+            };
+            output.write(self.level, rows, sink.push(band, band.rows as usize * row_bytes));
+            self.delivered = end;
         }
-        rows == ready
-    }
-}
-
-impl Output {
-    fn is_as_worked(&self) -> bool {
-        let is_turned = self.arrangement.is_bottom_up || self.arrangement.is_right_to_left;
-        self.shape.format == working_format(self.is_wide) && self.rounding.is_none() && !is_turned
-    }
-
-    fn write_row(&self, texels: &[u8], out: &mut [u8]) {
-        let (format, size) = (self.shape.format, self.shape.format.block_bytes());
-        if let Some(asked) = self.rounding {
-            let width = out.len() / size;
-            let (mut packed, mut rounded) = (vec![0; width * asked.block_bytes()], vec![0; texels.len()]);
-            encode_row(texels, self.is_wide, asked, &mut packed);
-            Decoder::new(asked.encoding()).decode_row(&packed, width as u32, &mut rounded, self.is_wide);
-            encode_row(&rounded, self.is_wide, format, out);
-        } else {
-            encode_row(texels, self.is_wide, format, out);
-        }
-        if self.arrangement.is_right_to_left {
-            out.reverse();
-            out.chunks_mut(size).for_each(<[u8]>::reverse);
-        }
+        self.delivered >= due
     }
 }

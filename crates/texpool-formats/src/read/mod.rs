@@ -4,6 +4,7 @@
 //! others pass, strip by strip, through a cascade.
 
 mod cascade;
+mod output;
 mod resize;
 mod rows;
 mod verbatim;
@@ -39,6 +40,8 @@ pub struct Piece {
 pub struct LevelReader {
     verbatim: Option<Verbatim>,
     cascades: Option<Cascades>,
+    /// Levels that a size cap drops, which the parts above still count.
+    dropped: u32,
 }
 
 /// What a reader is to deliver.
@@ -50,7 +53,23 @@ struct Request<'a> {
     format: Format,
 }
 
-impl Request<'_> {
+impl<'a> Request<'a> {
+    fn new(
+        image: &'a Image,
+        options: &'a Options,
+        levels: Range<u32>,
+        format: Format,
+    ) -> Result<Self, Error> {
+        let plan = image.plan_uncapped(options)?;
+        Ok(Self {
+            image,
+            options,
+            plan,
+            levels: levels.start + plan.dropped..levels.end + plan.dropped,
+            format,
+        })
+    }
+
     /// The stored levels that are wanted, or that wanted ones are made from.
     fn stored(&self) -> Range<u32> {
         self.levels.start.min(self.plan.read_levels - 1)..self.levels.end.min(self.plan.read_levels)
@@ -61,13 +80,25 @@ impl Request<'_> {
         let is_as_stored =
             !self.options.alters(self.image) && self.image.storage.delivers(self.image.encoding, self.format);
         let stored = self.stored();
-        let makes_mips = self.levels.end > stored.end;
-        stored.start..if is_as_stored { stored.end - u32::from(makes_mips) } else { stored.start }
+        // The level that mips are made from is read only once, unless decoding it would lose its blocks.
+        let is_last_cascaded = self.makes_mips() && !self.format.is_compressed();
+        let end = if is_as_stored { stored.end - u32::from(is_last_cascaded) } else { 0 };
+        self.levels.start..end.max(self.levels.start)
+    }
+
+    fn makes_mips(&self) -> bool {
+        self.levels.end > self.plan.read_levels
+    }
+
+    /// The stored levels that are decoded.
+    fn cascaded(&self) -> Range<u32> {
+        let end = self.stored().end;
+        self.verbatim().end.min(end - u32::from(self.makes_mips()))..end
     }
 
     fn working_bytes(&self) -> u64 {
         let unpacking = self.image.storage.working_bytes(self.image, self.stored(), self.format);
-        unpacking + if self.verbatim() == self.stored() { 0 } else { Cascades::working_bytes(self) }
+        unpacking + if self.cascaded().is_empty() { 0 } else { Cascades::working_bytes(self) }
     }
 }
 
@@ -83,7 +114,7 @@ impl LevelReader {
         levels: Range<u32>,
         format: Format,
     ) -> Result<Self, Error> {
-        let request = Request { image, options, plan: image.plan(options)?, levels, format };
+        let request = Request::new(image, options, levels, format)?;
         assert!(!request.levels.is_empty() && request.levels.end <= request.plan.shape.levels);
         assert!(request.plan.formats().any(|known| known == format));
         if request.working_bytes() > UNCHECKED_BYTES {
@@ -91,21 +122,22 @@ impl LevelReader {
             crate::source::buffer(request.working_bytes())?;
         }
         contain(|| {
-            let (stored, verbatim) = (request.stored(), request.verbatim());
+            let verbatim = request.verbatim();
             let unpacked_as = if options.alters(image) { Format::Rgba8 } else { format };
-            let levels = image.storage.open(source, image, stored.clone(), unpacked_as)?;
+            let levels = image.storage.open(source, image, request.stored(), unpacked_as)?;
             Ok(Self {
                 verbatim: (!verbatim.is_empty()).then(|| Verbatim::new(levels.clone(), verbatim.clone())),
-                cascades: (verbatim != stored)
-                    .then(|| Cascades::new(levels, &request, verbatim.end..stored.end))
+                cascades: (!request.cascaded().is_empty())
+                    .then(|| Cascades::new(levels, &request))
                     .transpose()?,
+                dropped: request.plan.dropped,
             })
         })
     }
 
     /// About how much memory such a reader holds.
     pub fn working_bytes(image: &Image, options: &Options, levels: Range<u32>, format: Format) -> u64 {
-        image.plan(options).map_or(0, |plan| Request { image, options, plan, levels, format }.working_bytes())
+        Request::new(image, options, levels, format).map_or(0, |request| request.working_bytes())
     }
 
     /// Whether every band has been delivered.
@@ -118,7 +150,7 @@ impl LevelReader {
     /// buffer it used. It stops when the buffer is full, and after a few milliseconds of decoding
     /// even if there is nothing to deliver yet.
     pub fn read(&mut self, buffer: &mut [u8], pieces: &mut Vec<Piece>) -> Result<usize, Error> {
-        let mut sink = Sink { buffer, used: 0, pieces };
+        let mut sink = Sink { buffer, used: 0, pieces, dropped: self.dropped };
         contain(|| {
             self.verbatim.iter_mut().try_for_each(|verbatim| verbatim.read(&mut sink))?;
             self.cascades.iter_mut().try_for_each(|cascades| cascades.read(&mut sink))
@@ -185,6 +217,7 @@ struct Sink<'a> {
     buffer: &'a mut [u8],
     used: usize,
     pieces: &'a mut Vec<Piece>,
+    dropped: u32,
 }
 
 impl Sink<'_> {
@@ -196,7 +229,8 @@ impl Sink<'_> {
     fn push(&mut self, band: Band, length: usize) -> &mut [u8] {
         let bytes = self.used..self.used + length;
         self.used = bytes.end;
-        self.pieces.push(Piece { band, bytes: bytes.clone() });
+        self.pieces
+            .push(Piece { band: Band { level: band.level - self.dropped, ..band }, bytes: bytes.clone() });
         &mut self.buffer[bytes]
     }
 }

@@ -14,7 +14,7 @@ use crate::{Error, Format, Image, Shape, Source};
 const TRANSFER_HEADER: u64 = 80;
 const R5G5B5A1: Encoding = Encoding::Fields(Fields::new(2, [0x1F, 0x3E0, 0x7C00, 0x8000]));
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Raster {
     /// Bits for each texel, or for each index if 8 or less.
     depth: u32,
@@ -23,7 +23,7 @@ pub struct Raster {
     levels: Vec<Level>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 struct Level {
     start: u64,
     bytes: u64,

@@ -10,7 +10,7 @@ use crate::layout::{Layout, Levels};
 use crate::source::{half_word, read_range, word};
 use crate::{Error, Image, Shape, Source};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Raster {
     /// Where its palette starts, and its colours. They are stored like texels of the image's encoding.
     palette: Option<(u64, u16)>,
