@@ -1,5 +1,7 @@
 //! The `texpool` command.
 
+mod cache;
+mod cook;
 mod device;
 mod extract;
 mod failures;
@@ -24,6 +26,10 @@ enum Command {
     Inspect(inspect::Options),
     /// Writes each texture as a PNG
     Extract(extract::Options),
+    /// Fills the cache with what textures need in order to stream
+    Cook(cook::Options),
+    /// Shows or empties the cache
+    Cache(cache::Options),
 }
 
 fn main() -> ExitCode {
@@ -32,6 +38,8 @@ fn main() -> ExitCode {
         Command::Fly(options) => fly::run(&options, &mut failures),
         Command::Inspect(options) => inspect::run(&options, &mut failures),
         Command::Extract(options) => extract::run(&options, &mut failures),
+        Command::Cook(options) => cook::run(&options, &mut failures),
+        Command::Cache(options) => cache::run(&options),
     };
     if let Err(error) = result {
         failures.report(format_args!("{error:#}"));

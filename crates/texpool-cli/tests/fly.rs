@@ -268,3 +268,17 @@ mod linux {
         }
     }
 }
+
+#[test]
+fn the_picture_is_the_same_after_the_device_is_destroyed() {
+    let pack = Folder::new();
+    (0..20).for_each(|seed| _ = pack.write(&format!("{seed}.png"), &Picture::waves(256, 256, seed).png()));
+    for backend in BACKENDS {
+        let run = |more: &[&str]| {
+            headless(&[pack.path()], &[&["--backend", backend, "--frames", "12"], more].concat())
+        };
+        let (calm, lost) = (run(&[]), run(&["--lose-device-at", "8"]));
+        assert!(calm.report["recovery_ms"].is_null() && lost.report["recovery_ms"].as_f64() > Some(0.0));
+        assert!(lost.status == Some(0) && lost.picture.psnr(&calm.picture) > 45.0, "{}", lost.stderr);
+    }
+}

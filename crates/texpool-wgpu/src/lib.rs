@@ -13,7 +13,11 @@
 //! A view is a [`wgpu::TextureView`]. The texture behind a view that `next_frame` lists as changed
 //! is destroyed as soon as the frames submitted before it are done, so bind groups that hold it
 //! must be made again.
+//!
+//! When the device's lost callback has run, call [`Pool::device_lost`](texpool::Pool::device_lost), and
+//! later [`replace_device`](texpool::Pool::replace_device) with a `Wgpu` on the new device.
 
+mod faults;
 mod ring;
 mod submissions;
 mod texture;
@@ -81,16 +85,6 @@ fn encoder<'a>(encoder: &'a mut Option<CommandEncoder>, device: &Device) -> &'a 
     })
 }
 
-/// Runs `create`, turning a lack of memory into an error where wgpu would panic.
-fn allocate<T>(device: &Device, create: impl FnOnce() -> T) -> Result<T, Error> {
-    let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-    let created = create();
-    match pollster::block_on(scope.pop()) {
-        Some(_) => Err(Error::System("the device is out of memory".into())),
-        None => Ok(created),
-    }
-}
-
 impl Backend for Wgpu {
     // A view is a large struct, and `select` is faster through a dense table of pointers.
     type Texture = Arc<TextureView>;
@@ -142,6 +136,10 @@ impl Backend for Wgpu {
     }
 
     fn write(&mut self, view: &Self::Texture, shape: &Shape, band: Band, bytes: &[u8]) -> Result<u32, Error> {
+        if self.encoder.is_none() {
+            // Loss frees the ring's memory.
+            faults::check_alive(&self.device)?;
+        }
         let row_bytes = shape.row_bytes(band.level);
         if self.is_gl && shape.format.is_compressed() && !row_bytes.is_multiple_of(ring::ROW_ALIGNMENT) {
             // GL silently drops compressed rows that are padded, as those in a buffer must be.
@@ -170,6 +168,7 @@ impl Backend for Wgpu {
 
     fn submit(&mut self) -> Result<Fence, Error> {
         if let Some(encoder) = &self.encoder {
+            faults::check_alive(&self.device)?;
             self.ring.close(encoder);
         }
         Ok(self.submissions.submit(&self.queue, self.encoder.take().map(CommandEncoder::finish)))
@@ -182,6 +181,11 @@ impl Backend for Wgpu {
     fn destroy(&mut self, view: Self::Texture) {
         // Dropping is not enough: a host's stale bind group would keep the memory.
         view.texture().destroy();
+    }
+
+    fn abandon(&mut self) {
+        (self.encoder, self.ring) = (None, Ring::new(0));
+        self.submissions.abandon();
     }
 
     #[inline]

@@ -12,6 +12,8 @@ use wgpu::{
     TexelCopyBufferLayout,
 };
 
+use crate::faults;
+
 const SLOT_BYTES: usize = 512 << 10;
 pub const ROW_ALIGNMENT: usize = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize;
 /// What Direct3D 12 needs to copy without a detour. Other APIs need less.
@@ -105,13 +107,16 @@ impl Ring {
 
     fn open_slot(&mut self, device: &Device) -> Result<bool, Error> {
         while let Some((buffer, result)) = self.in_flight.pop_front_if(|(_, result)| result.get().is_some()) {
-            if let Some(Err(error)) = result.get() {
-                return Err(Error::System(format!("a staging buffer was lost: {error}")));
+            if let Some(Err(_)) = result.get() {
+                return Err(Error::DeviceLost);
             }
             self.ready.push(buffer);
         }
         if self.ready.is_empty() && self.slots() < self.max_slots {
-            self.ready.push(new_slot(device)?);
+            match new_slot(device) {
+                Err(Error::OutOfMemory) if self.slots() > 0 => {}
+                slot => self.ready.push(slot?),
+            }
         }
         let Some(buffer) = self.ready.pop() else { return Ok(false) };
         self.open.push(buffer);
@@ -135,7 +140,7 @@ impl Ring {
 }
 
 fn new_slot(device: &Device) -> Result<Buffer, Error> {
-    crate::allocate(device, || {
+    faults::allocate(device, || {
         device.create_buffer(&wgpu::BufferDescriptor {
             label: Some("texpool staging"),
             size: SLOT_BYTES as u64,
@@ -143,4 +148,5 @@ fn new_slot(device: &Device) -> Result<Buffer, Error> {
             mapped_at_creation: true,
         })
     })
+    .and_then(|slot| faults::check_alive(device).map(|()| slot))
 }

@@ -23,8 +23,14 @@ impl Submissions {
         fence
     }
 
+    pub fn abandon(&mut self) {
+        self.unfinished.clear();
+        self.finished.fetch_max(self.count, Ordering::Release);
+    }
+
     pub fn finished(&mut self, device: &Device, block: bool) -> Result<Fence, Error> {
         if let Some((fence, index)) = self.unfinished.front() {
+            crate::faults::check_alive(device)?;
             let poll = if block {
                 PollType::Wait { submission_index: Some(index.clone()), timeout: None }
             } else {

@@ -109,13 +109,13 @@ pub fn create(device: &Device, shape: &Shape) -> Result<TextureView, Error> {
         usage: TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | TextureUsages::COPY_SRC,
         view_formats: &[],
     };
-    let texture = crate::allocate(device, || device.create_texture(&descriptor))?;
     let dimension = match shape.kind {
         Kind::Cube => TextureViewDimension::Cube,
         Kind::Array => TextureViewDimension::D2Array,
         _ => TextureViewDimension::D2,
     };
-    Ok(texture.create_view(&wgpu::TextureViewDescriptor { dimension: Some(dimension), ..Default::default() }))
+    let view = wgpu::TextureViewDescriptor { dimension: Some(dimension), ..Default::default() };
+    crate::faults::allocate(device, || device.create_texture(&descriptor).create_view(&view))
 }
 
 /// The top left corner of a band.

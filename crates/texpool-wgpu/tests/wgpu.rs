@@ -3,7 +3,7 @@
 mod rig;
 
 use rig::{PRIMARY, WgpuRig};
-use texpool::{Backend, Config, Detail, Format, Pool, Shape};
+use texpool::{Backend, Config, Detail, Format, LoadOptions, Mips, Pool, Shape};
 use texpool_testkit::conformance::Rig;
 use texpool_testkit::{Fixture, Folder, conformance_suite};
 
@@ -59,7 +59,8 @@ fn a_texture_larger_than_the_device_allows_shows_its_largest_level_that_fits() {
     let with_mips = pool.load(folder.write("mips.dds", &fixture.dds())).unwrap();
     pool.wait(with_mips, Detail::Full).unwrap();
     assert_eq!(pool.view(with_mips).texture().width(), 256);
-    let without = pool.load(folder.write("flat.dds", &fixture.levels(1).dds())).unwrap();
+    let flat = folder.write("flat.dds", &fixture.levels(1).dds());
+    let without = pool.load_with(flat, LoadOptions::default().mips(Mips::Stored)).unwrap();
     let message = pool.wait(without, Detail::Full).unwrap_err().to_string();
     assert!(message.contains("flat.dds: ") && message.contains("1024x512"), "{message}");
 }

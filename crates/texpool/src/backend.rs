@@ -28,7 +28,7 @@ pub trait Backend {
     /// Whether [`copy`](Self::copy) works for a format. Otherwise levels are read again.
     fn can_copy(&self, format: Format) -> bool;
 
-    /// Offers memory for staging, once, and returns how much of it the back end may use.
+    /// Offers memory for staging, once for each life of the device, and returns how much of it the back end may use.
     fn offer_staging(&mut self, _bytes: u64) -> Result<u64, Error> {
         Ok(0)
     }
@@ -49,8 +49,12 @@ pub trait Backend {
 
     /// Makes a texture whose texels are undefined.
     ///
-    /// Returns `None` if making room for it was not finished by `deadline`. Each call gets further.
+    /// Returns `None` if making room for it was not finished by `deadline`. Each call gets further. After
+    /// [`Error::OutOfMemory`] the pool tries again or asks for less; any other error fails the texture.
     fn create(&mut self, shape: &Shape, deadline: Option<Instant>) -> Result<Option<Self::Texture>, Error>;
+
+    /// Frees what the device can spare, before a refused allocation is tried again.
+    fn make_room(&mut self) {}
 
     /// Uploads the leading rows of `band` from tightly packed `bytes`, and returns how many it took.
     /// Zero means that staging is full until a submission finishes.
@@ -74,6 +78,12 @@ pub trait Backend {
 
     /// Frees a texture that no unfinished work uses.
     fn destroy(&mut self, texture: Self::Texture);
+
+    /// The device is lost: drops staging and unsent work, and counts every fence as finished.
+    ///
+    /// The pool then destroys each texture, but for three placeholders that it goes on viewing. If the
+    /// device is reset, it calls [`offer_staging`](Self::offer_staging) again.
+    fn abandon(&mut self) {}
 
     /// What a host binds for a texture. It runs inside `select`, so it must be trivial.
     fn view<'a>(&'a self, texture: &'a Self::Texture) -> Self::View<'a>;

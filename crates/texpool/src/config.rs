@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use crate::Cache;
+
 /// A pool's settings. Start from [`Config::with_budget`] and change the fields that you need.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -17,10 +19,19 @@ pub struct Config {
     pub idle_limit: Option<Duration>,
     /// Mip levels added to every request but pins: 1 halves the detail, -1 doubles it. Default: 0.
     pub detail_bias: i32,
-    /// The longest side that is made resident, for textures with a level that small. Default: none.
+    /// The longest side that is made resident. A texture with no level that small, as one loaded
+    /// without mips, has its smallest. Default: none.
     pub size_cap: Option<u32>,
     /// Threads that read and decode. Default: one for each core, from 2 to 8.
     pub workers: usize,
+    /// Where cooked textures last from run to run. Without one they go to the spill file, and last as long
+    /// as they are loaded. Default: [`Cache::standard`].
+    pub cache: Option<Cache>,
+    /// The name under which the cache remembers what was shown in the first ten seconds, to fetch it ahead
+    /// in the next run. `None` turns that off. Default: the path of the executable.
+    pub warm_start: Option<String>,
+    /// Whether a loaded file is read again as soon as it is saved. Default: false.
+    pub watch_files: bool,
 }
 
 impl Config {
@@ -34,6 +45,9 @@ impl Config {
             detail_bias: 0,
             size_cap: None,
             workers: std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8)),
+            cache: Cache::standard(),
+            warm_start: std::env::current_exe().ok().map(|path| path.to_string_lossy().into()),
+            watch_files: false,
         }
     }
 }

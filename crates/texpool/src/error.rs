@@ -2,6 +2,8 @@ use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::Kind;
+
 /// What went wrong. Messages show names from files with control characters escaped.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -32,9 +34,30 @@ pub enum Error {
         /// The budget, less the part that is kept free for swaps.
         available: u64,
     },
-    /// The handle was released, or its pool was dropped.
-    #[error("the texture was released, or its pool was dropped")]
+    /// A layer would put one kind of texture over another, which the other's shader could not bind.
+    #[error("{}: {}it is {}, and cannot replace {}", Printable(&path.to_string_lossy()), Label(texture), kind(found), kind(replaced))]
+    OtherKind {
+        /// The replacement's file.
+        path: PathBuf,
+        /// Its name.
+        texture: String,
+        /// Its kind.
+        found: Kind,
+        /// The kind of what it would replace.
+        replaced: Kind,
+    },
+    /// [`set_parent`](crate::Catalog::set_parent) would close a loop.
+    #[error("a dictionary cannot be its own ancestor")]
+    OwnAncestor,
+    /// The texture, dictionary, owner or rule was released, or its pool was dropped.
+    #[error("it was released, or its pool was dropped")]
     Stale,
+    /// The device has no memory for an allocation. A back end returns it, and the pool then makes do with less.
+    #[error("the device is out of memory")]
+    OutOfMemory,
+    /// The device is lost, and nothing can be waited for until there is one again.
+    #[error("the device is lost")]
+    DeviceLost,
     /// The pool holds [`MAX_TEXTURES`](crate::MAX_TEXTURES) already.
     #[error("a pool holds at most {} textures", crate::MAX_TEXTURES)]
     TooManyTextures,
@@ -47,6 +70,14 @@ impl Error {
     /// An error about a file, or about the named texture in it.
     pub fn file(path: &Path, texture: &str, cause: impl Into<texpool_formats::Error>) -> Self {
         Self::File { path: path.into(), texture: texture.into(), cause: Arc::new(cause.into()) }
+    }
+}
+
+fn kind(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Cube => "a cube",
+        Kind::Array => "an array",
+        _ => "a flat texture",
     }
 }
 

@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
+use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use texpool_formats::Source;
@@ -14,6 +15,18 @@ use texpool_formats::Source;
 pub struct Identity {
     place: system::Place,
     version: Version,
+}
+
+impl Identity {
+    /// How long another edit could still leave the file's times as they are, since clocks move in ticks.
+    pub fn unsettled_for(&self) -> Duration {
+        let since_epoch = system::changed(&self.version.stamp);
+        // FAT keeps times to two seconds, and others to a tick of the system's timer.
+        let tick = Duration::from_millis(if since_epoch.subsec_nanos() == 0 { 2000 } else { 20 });
+        let left = (SystemTime::UNIX_EPOCH + since_epoch + tick).duration_since(SystemTime::now());
+        // A time in the future is not one that an edit now would get.
+        left.ok().filter(|left| *left <= tick).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,15 +69,15 @@ impl Backing {
     }
 
     pub fn open(&self, path: &Path, bytes_read: &Arc<AtomicU64>) -> io::Result<Arc<OpenFile>> {
-        let counted = |bytes| Arc::new(OpenFile { bytes, bytes_read: bytes_read.clone() });
         match self {
-            Self::Host(source) => Ok(counted(Bytes::Host(source.clone()))),
+            Self::Host(source) => Ok(Arc::new(OpenFile::host(source.clone(), bytes_read))),
             Self::File(identity, shared) => {
                 let mut shared = shared.lock();
                 if let Some(open) = shared.upgrade() {
                     return Ok(open);
                 }
-                let open = counted(Bytes::File(system::open(path)?, identity.version));
+                let bytes = Bytes::File(system::open(path)?, identity.version);
+                let open = Arc::new(OpenFile { bytes, bytes_read: bytes_read.clone() });
                 *shared = Arc::downgrade(&open);
                 Ok(open)
             }
@@ -79,10 +92,20 @@ pub struct OpenFile {
 
 enum Bytes {
     File(File, Version),
+    /// A file of the cache, with the size that it should have.
+    Ours(File, u64),
     Host(Arc<dyn Source>),
 }
 
 impl OpenFile {
+    pub fn ours(file: File, size: u64, bytes_read: &Arc<AtomicU64>) -> Self {
+        Self { bytes: Bytes::Ours(file, size), bytes_read: bytes_read.clone() }
+    }
+
+    pub fn host(source: Arc<dyn Source>, bytes_read: &Arc<AtomicU64>) -> Self {
+        Self { bytes: Bytes::Host(source), bytes_read: bytes_read.clone() }
+    }
+
     /// Fails unless all that was read so far came from the version that was found.
     pub fn verify(&self) -> io::Result<()> {
         match &self.bytes {
@@ -98,6 +121,7 @@ impl Source for OpenFile {
     fn size(&self) -> u64 {
         match &self.bytes {
             Bytes::File(_, version) => version.size,
+            Bytes::Ours(_, size) => *size,
             Bytes::Host(source) => source.size(),
         }
     }
@@ -108,7 +132,7 @@ impl Source for OpenFile {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
         match &self.bytes {
-            Bytes::File(file, _) => system::read_exact_at(file, offset, buffer)?,
+            Bytes::File(file, _) | Bytes::Ours(file, _) => system::read_exact_at(file, offset, buffer)?,
             Bytes::Host(source) => source.read_exact_at(offset, buffer)?,
         }
         self.bytes_read.fetch_add(buffer.len() as u64, Relaxed);
@@ -122,11 +146,12 @@ pub fn open_source(path: &Path) -> io::Result<Arc<dyn Source>> {
 }
 
 #[cfg(unix)]
-mod system {
+pub mod system {
     use std::fs::{File, Metadata};
     use std::io;
     use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
     use std::path::Path;
+    use std::time::Duration;
 
     pub type Place = (u64, u64);
     /// The inode tells a file that was saved by rename, and the change time an edit that put the
@@ -143,6 +168,14 @@ mod system {
         (metadata.ino(), [modified, nanoseconds(metadata.ctime(), metadata.ctime_nsec())])
     }
 
+    pub fn changed((_, [_, changed]): &Stamp) -> Duration {
+        Duration::from_nanos((*changed).try_into().unwrap_or(0))
+    }
+
+    pub fn write_all_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        file.write_all_at(bytes, offset)
+    }
+
     pub fn open(path: &Path) -> io::Result<File> {
         // The flags do nothing to a regular file, but opening a pipe would block for ever.
         File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
@@ -154,11 +187,12 @@ mod system {
 }
 
 #[cfg(windows)]
-mod system {
+pub mod system {
     use std::fs::{self, File, Metadata};
     use std::io;
     use std::os::windows::fs::{FileExt, MetadataExt};
     use std::path::{Path, PathBuf};
+    use std::time::Duration;
 
     pub type Place = PathBuf;
     pub type Stamp = [u64; 2];
@@ -169,6 +203,22 @@ mod system {
 
     pub fn stamp(metadata: &Metadata) -> Stamp {
         [metadata.creation_time(), metadata.last_write_time()]
+    }
+
+    /// Windows counts tenths of a microsecond from 1601.
+    pub fn changed([_, written]: &Stamp) -> Duration {
+        Duration::from_nanos(written.saturating_sub(116_444_736_000_000_000).saturating_mul(100))
+    }
+
+    pub fn write_all_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let mut written = 0;
+        while written < bytes.len() {
+            match file.seek_write(&bytes[written..], offset + written as u64)? {
+                0 => return Err(io::ErrorKind::WriteZero.into()),
+                count => written += count,
+            }
+        }
+        Ok(())
     }
 
     pub fn open(path: &Path) -> io::Result<File> {

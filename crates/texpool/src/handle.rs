@@ -42,3 +42,19 @@ impl Handle {
 /// Names an opened file and the textures in it. Once it is closed, it never names another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Dictionary(pub(crate) u64);
+
+/// Names one replacement of textures by others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Layer(pub(crate) u64);
+
+/// Names something that loads, layers and rules can belong to, such as a script or a level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Owner(pub(crate) u64);
+
+/// Names a value that is attached to textures by their names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Rule(pub(crate) u64);
+
+/// Names a list of textures that share one demand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Animation(pub(crate) u64);

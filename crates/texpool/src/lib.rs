@@ -20,26 +20,34 @@
 
 mod backend;
 mod catalog;
+mod chores;
 mod config;
+mod cooker;
 mod detail;
 mod error;
 mod file;
 mod handle;
 mod heap;
+mod holes;
 mod loader;
 mod planner;
 mod pool;
 mod report;
+mod store;
 
 pub use backend::{Backend, Fence};
-pub use catalog::{Catalog, LoadOptions, MAX_TEXTURES, TextureInfo, sort_textures};
+pub use catalog::{
+    Catalog, LoadOptions, MAX_TEXTURES, Matches, RuleOptions, Subject, TextureInfo, sort_textures,
+};
 pub use config::{Allowance, Config};
+pub use cooker::{Cooker, Recipe};
 pub use detail::{Detail, Priority};
 pub use error::{Error, Printable};
 pub use file::open_source;
-pub use handle::{Dictionary, Handle};
+pub use handle::{Animation, Dictionary, Handle, Layer, Owner, Rule};
 pub use heap::{Heap, HeapTexture, Texels};
 pub use pool::Pool;
 pub use report::{Event, Residency, Stats, Update};
+pub use store::{Cache, CacheInfo};
 pub use texpool_formats as formats;
 pub use texpool_formats::{Band, ColourSpace, Format, Kind, Mips, Shape, Source};

@@ -20,6 +20,8 @@ impl<const IS_WEAK: bool> Rig for HeapRig<IS_WEAK> {
         lacks_blocks: IS_WEAK,
     };
 
+    const SIMULATION_STEPS: u64 = 30_000;
+
     fn backend(&self, capacity: u64) -> Heap {
         Heap::new(capacity).unwrap()
     }

@@ -4,6 +4,8 @@ use std::io::Write;
 
 use texpool::{Kind, Shape};
 
+use crate::Fixture;
+
 /// A TXD dictionary of rasters from [`Fixture::raster`](crate::Fixture::raster).
 pub fn txd(rasters: &[Vec<u8>]) -> Vec<u8> {
     let chunk = |kind: u32, payload: &[u8]| {
@@ -14,6 +16,11 @@ pub fn txd(rasters: &[Vec<u8>]) -> Vec<u8> {
         body.extend(chunk(0x15, &[chunk(1, raster), chunk(3, &[])].concat()));
     }
     chunk(0x16, &[body, chunk(3, &[])].concat())
+}
+
+/// A Direct3D 9 TXD dictionary of named fixtures.
+pub fn txd_of(textures: &[(&str, Fixture)]) -> Vec<u8> {
+    txd(&textures.iter().map(|(name, fixture)| fixture.raster(name, 9)).collect::<Vec<_>>())
 }
 
 /// An RGBA PNG file.

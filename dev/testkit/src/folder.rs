@@ -21,4 +21,10 @@ impl Folder {
         std::fs::write(&path, bytes).expect("a writable folder");
         path
     }
+
+    /// Like [`write`](Self::write) over a file, late enough that even coarse file times tell them apart.
+    pub fn edit(&self, name: &str, bytes: &[u8]) -> PathBuf {
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        self.write(name, bytes)
+    }
 }

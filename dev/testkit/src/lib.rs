@@ -8,8 +8,11 @@ pub mod corpus;
 mod fixture;
 mod folder;
 mod picture;
+pub mod process;
+mod unsteady;
 
-pub use containers::{img, ktx2, png, txd};
+pub use containers::{img, ktx2, png, txd, txd_of};
 pub use fixture::Fixture;
 pub use folder::Folder;
 pub use picture::Picture;
+pub use unsteady::Unsteady;

@@ -17,6 +17,12 @@ pub struct Via<B: Backend> {
     read_back: Box<ReadBack<B>>,
 }
 
+fn config() -> Config {
+    let mut config = Config::with_budget(u64::MAX >> 1);
+    config.warm_start = None;
+    config
+}
+
 /// `largest` is the size of the largest texture.
 pub fn software(largest: u64) -> Result<Via<Heap>> {
     // If the system has not that much, the smaller textures can still be had.
@@ -25,7 +31,7 @@ pub fn software(largest: u64) -> Result<Via<Heap>> {
     });
     let heap = sizes.find_map(|size| Heap::new(size).ok()).context("there is no memory for a heap")?;
     let read_back = Box::new(|view: texpool::Texels, level, layer| Ok(view.level(level, layer).to_vec()));
-    Ok(Via { pool: Pool::new(heap, Config::with_budget(u64::MAX))?, read_back })
+    Ok(Via { pool: Pool::new(heap, config())?, read_back })
 }
 
 pub fn wgpu() -> Result<Via<Wgpu>> {
@@ -36,7 +42,7 @@ pub fn wgpu() -> Result<Via<Wgpu>> {
         descriptor.required_features = wgpu::Features::empty();
     }
     let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
-    let pool = Pool::new(Wgpu::new(&device, &queue), Config::with_budget(u64::MAX >> 1))?;
+    let pool = Pool::new(Wgpu::new(&device, &queue), config())?;
     let read_back = move |view: &wgpu::TextureView, level, layer| {
         device::read_back(&device, &queue, view.texture(), level, layer)
     };

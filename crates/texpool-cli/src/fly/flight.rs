@@ -23,9 +23,21 @@ pub struct Flight<R: Renderer> {
     city: City,
     source_bytes: u64,
     failed: HashSet<Handle>,
-    started: Instant,
-    first_textured: Option<Duration>,
+    first_textured: Stopwatch,
+    recovery: Option<Stopwatch>,
     next_frame_times: Vec<Duration>,
+}
+
+/// Runs until all that is in view is textured.
+struct Stopwatch {
+    started: Instant,
+    time: Option<Duration>,
+}
+
+impl Stopwatch {
+    fn start() -> Self {
+        Self { started: Instant::now(), time: None }
+    }
 }
 
 impl<R: Renderer> Flight<R> {
@@ -36,8 +48,11 @@ impl<R: Renderer> Flight<R> {
         paths: &[PathBuf],
         failures: &mut Failures,
     ) -> Result<Self> {
-        let pool = Pool::new(backend, Config::with_budget(budget))?;
-        let started = Instant::now();
+        let mut config = Config::with_budget(budget);
+        // Each pack has a start of its own.
+        config.warm_start = Some(format!("texpool fly {paths:?}"));
+        let pool = Pool::new(backend, config)?;
+        let first_textured = Stopwatch::start();
         let inputs = inputs::open(paths, &pool, failures);
         ensure!(!inputs.textures.is_empty(), "there is no texture to show");
         Ok(Self {
@@ -47,8 +62,8 @@ impl<R: Renderer> Flight<R> {
             renderer,
             source_bytes: inputs.bytes,
             failed: HashSet::new(),
-            started,
-            first_textured: None,
+            first_textured,
+            recovery: None,
             next_frame_times: Vec::new(),
         })
     }
@@ -60,6 +75,14 @@ impl<R: Renderer> Flight<R> {
         self.next_frame_times.push(self.pool.stats().next_frame_time);
         self.note_if_textured(&faces);
         Ok(())
+    }
+
+    pub fn replace_device(&mut self) -> Result<()> {
+        self.renderer.lose_device()?;
+        self.pool.device_lost();
+        let backend = self.renderer.new_device(&self.pool)?;
+        self.recovery = Some(Stopwatch::start());
+        Ok(self.pool.replace_device(backend)?)
     }
 
     /// Waits until what the camera sees is as sharp as it will get.
@@ -74,7 +97,7 @@ impl<R: Renderer> Flight<R> {
             Ok(()) | Err(Error::NoRoom { .. } | Error::File { .. }) => {}
             Err(error) => return Err(error.into()),
         }
-        self.first_textured.get_or_insert_with(|| self.started.elapsed());
+        self.stop_watches();
         self.next_frame(failures)
     }
 
@@ -89,7 +112,8 @@ impl<R: Renderer> Flight<R> {
             source_bytes: self.source_bytes,
             stats: self.pool.stats(),
             reserved_bytes: self.pool.reserved_bytes(),
-            first_textured: self.first_textured.unwrap_or_default(),
+            first_textured: self.first_textured.time.unwrap_or_default(),
+            recovery: self.recovery.as_ref().and_then(|recovery| recovery.time),
             next_frame_times: self.next_frame_times.clone(),
         }
     }
@@ -120,8 +144,14 @@ impl<R: Renderer> Flight<R> {
         let is_textured =
             |handle: Handle| self.pool.residency(handle).resident.is_some() || self.failed.contains(&handle);
         let mut handles = faces.iter().filter_map(|face| face.texture).map(|(handle, _)| handle);
-        if self.first_textured.is_none() && (self.pool.stats().streaming == 0 || handles.all(is_textured)) {
-            self.first_textured = Some(self.started.elapsed());
+        if self.pool.stats().streaming == 0 || handles.all(is_textured) {
+            self.stop_watches();
+        }
+    }
+
+    fn stop_watches(&mut self) {
+        for Stopwatch { started, time } in self.recovery.iter_mut().chain([&mut self.first_textured]) {
+            time.get_or_insert_with(|| started.elapsed());
         }
     }
 }

@@ -5,7 +5,7 @@ mod city;
 mod face;
 mod flight;
 mod gpu;
-mod pack;
+pub mod pack;
 mod report;
 mod software;
 mod window;
@@ -52,6 +52,9 @@ pub struct Options {
     /// Write the last frame as a PNG, after streaming has settled
     #[arg(long, value_name = "FILE")]
     screenshot: Option<PathBuf>,
+    /// Destroy the device before this frame, and go on with a new one
+    #[arg(long, value_name = "N")]
+    lose_device_at: Option<u64>,
     /// Tint textures by how much detail they lack
     #[arg(long)]
     tint: bool,
@@ -76,6 +79,10 @@ trait Renderer {
     fn draw(&mut self, pool: &Pool<Self::Backend>, faces: &[Face]) -> Result<()>;
     /// Lets go of anything that holds the old view of `handle`.
     fn forget(&mut self, handle: Handle);
+    /// Destroys the device, with all that is on it.
+    fn lose_device(&mut self) -> Result<()>;
+    /// Goes on with a new device, and returns a back end like that of `pool` on it.
+    fn new_device(&mut self, pool: &Pool<Self::Backend>) -> Result<Self::Backend>;
     /// Shows the picture in the window, if there is one.
     fn present(&mut self) -> Result<()>;
     /// The picture, as RGBA.
@@ -129,6 +136,9 @@ impl Plan<'_> {
                 }
             } else {
                 camera = Camera::on_path(frame);
+            }
+            if self.options.lose_device_at == Some(frame) {
+                flight.replace_device()?;
             }
             flight.frame(&camera, failures)?;
             std::thread::sleep(FRAME_TIME.saturating_sub(started.elapsed()));

@@ -14,6 +14,7 @@ pub struct Report {
     pub stats: Stats,
     pub reserved_bytes: Option<u64>,
     pub first_textured: Duration,
+    pub recovery: Option<Duration>,
     pub next_frame_times: Vec<Duration>,
 }
 
@@ -42,7 +43,10 @@ impl Report {
             "short_of_budget": stats.short_of_budget,
             "bytes_read": stats.bytes_read,
             "evictions": stats.evictions,
+            "textures_cooked": stats.textures_cooked,
+            "deduplicated_bytes": stats.deduplicated_bytes,
             "first_textured_ms": milliseconds(&self.first_textured),
+            "recovery_ms": self.recovery.as_ref().map(milliseconds),
             "next_frame_p99_ms": self.next_frame_ms(99),
             "next_frame_max_ms": self.next_frame_ms(100),
         })
@@ -76,7 +80,14 @@ impl Report {
                 format!("{:.2} ms p99, {:.2} ms at most", self.next_frame_ms(99), self.next_frame_ms(100)),
             ),
         ];
-        rows.map(|(name, value)| format!("{name:<15}{value}")).join("\n")
+        let recovery = self
+            .recovery
+            .map(|time| ("Device loss", format!("all textured again after {:.0} ms", milliseconds(&time))));
+        rows.into_iter()
+            .chain(recovery)
+            .map(|(name, value)| format!("{name:<15}{value}"))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 

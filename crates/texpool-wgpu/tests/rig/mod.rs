@@ -81,6 +81,12 @@ impl<const BACKENDS: u32, const HAS_FEATURES: bool> Rig for WgpuRig<BACKENDS, HA
         Wgpu::new(&self.device, &self.queue)
     }
 
+    fn destroy_device(&self) {
+        self.device.destroy();
+        // This is when wgpu frees the device's memory, mapped or not.
+        self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+    }
+
     fn levels(view: &TextureView) -> u32 {
         view.texture().mip_level_count()
     }

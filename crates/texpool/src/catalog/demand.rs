@@ -93,8 +93,18 @@ impl Demand {
     pub fn occupy(&self, handle: Handle, longer_side: u32) {
         let slot = self.slot(handle.index);
         slot.take();
-        slot.state.update(Relaxed, Relaxed, |state| state & WATCHED | longer_side as u16);
+        self.resize(handle, longer_side);
         slot.stamp.store(handle.stamp.get(), Release);
+    }
+
+    /// Sets the size that requests are measured against.
+    pub fn resize(&self, handle: Handle, longer_side: u32) {
+        self.slot(handle.index).state.update(Relaxed, Relaxed, |state| state & WATCHED | longer_side as u16);
+    }
+
+    /// The handle of a slot that is known to be live.
+    pub fn handle_at(&self, index: u32) -> Handle {
+        Handle { index, stamp: self.slot(index).stamp.load(Relaxed).try_into().expect("the slot is live") }
     }
 
     pub fn vacate(&self, handle: Handle) {

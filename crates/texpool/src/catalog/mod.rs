@@ -2,26 +2,35 @@
 
 mod contents;
 mod demand;
+mod layers;
+mod names;
 mod options;
+mod owners;
 mod registry;
+mod reload;
+mod rules;
+mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 use parking_lot::Mutex;
 use texpool_formats::{Image, Sampling, Source, Textures};
 
+use crate::chores::Chores;
 use crate::file::Backing;
-use crate::{Detail, Dictionary, Error, Handle, Shape};
-use contents::Contents;
-pub(crate) use contents::Origin;
+use crate::store::{Buffer, Store};
+use crate::{Config, Detail, Dictionary, Error, Handle, Layer, Owner, Shape};
 pub use contents::sort_textures;
+pub(crate) use contents::{Contents, Origin, WeakOrigin};
 pub(crate) use demand::Collector;
 use demand::Demand;
+pub use layers::Subject;
 pub use options::LoadOptions;
-pub(crate) use registry::News;
-use registry::{Held, Holder, Registry};
+use registry::{Call, Held, Holder, Registry};
+pub(crate) use registry::{News, Report};
+pub use rules::{Matches, RuleOptions};
+use watch::Watcher;
 
 /// The most textures that one pool holds at a time.
 pub const MAX_TEXTURES: usize = 1 << 22;
@@ -34,12 +43,14 @@ pub struct TextureInfo {
     pub handle: Handle,
     /// Its name in a dictionary, `entry/name` in an archive, or else its file's name without the extension.
     pub name: String,
-    /// Its file.
+    /// The file whose pixels it shows, which the shape and sampling below are of too.
     pub path: PathBuf,
     /// Its shape at full detail, after any options. A device may be given another format.
     pub shape: Shape,
     /// How its dictionary asks for it to be sampled.
     pub sampling: Option<Sampling>,
+    /// The layer that has replaced or added it.
+    pub layer: Option<Layer>,
 }
 
 /// Loads and releases a pool's textures, and records demand for them, from any thread.
@@ -50,23 +61,32 @@ pub struct TextureInfo {
 pub struct Catalog {
     pub(crate) demand: Arc<Demand>,
     pub(crate) registry: Arc<Mutex<Registry>>,
-    pub(crate) bytes_read: Arc<AtomicU64>,
+    pub(crate) store: Arc<Store>,
+    pub(crate) chores: Chores,
+    watcher: Option<Arc<Watcher>>,
+    no_matches: Arc<Matches>,
+    owner: Option<Owner>,
     threads: usize,
 }
 
 impl Catalog {
-    pub(crate) fn new(threads: usize) -> Self {
-        Self {
-            demand: Arc::new(Demand::new()),
-            registry: Arc::new(Mutex::new(Registry::new())),
-            bytes_read: Arc::default(),
-            threads,
-        }
+    pub(crate) fn new(config: &Config, chores: Chores) -> Result<Self, Error> {
+        let demand = Arc::new(Demand::new());
+        Ok(Self {
+            registry: Arc::new(Mutex::new(Registry::new(demand.clone()))),
+            demand,
+            store: Arc::new(Store::new(config.cache.as_ref(), chores.clone())),
+            chores,
+            watcher: config.watch_files.then(Watcher::new).transpose()?.map(Arc::new),
+            no_matches: Arc::default(),
+            owner: None,
+            threads: config.workers,
+        })
     }
 
     /// Loads a file that holds one texture, reading only its header.
     ///
-    /// The same file gives the same handle, by any path, until it is edited. Each load needs its own
+    /// The same file gives the same handle, by any path. Each load needs its own
     /// [`release`](Self::release).
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Handle, Error> {
         self.load_with(path, LoadOptions::default())
@@ -74,20 +94,20 @@ impl Catalog {
 
     /// Like [`load`](Self::load), with options.
     pub fn load_with(&self, path: impl AsRef<Path>, options: LoadOptions) -> Result<Handle, Error> {
-        self.hold_file(path.as_ref(), options, Holder::Load).map(only_handle)
+        self.hold_file(path.as_ref(), options, Call::Load).map(only_handle)
     }
 
     /// Like [`load_with`](Self::load_with), from a byte buffer or the host's own [`Source`].
     ///
-    /// `name` stands for its path in errors and statistics. Each call gives a new handle, and the
-    /// source is kept until that is released.
+    /// `name` stands for its path in errors and statistics. Each call gives a new handle. A buffer
+    /// moves to an encrypted file without a name, and any other source is kept until it is released.
     pub fn load_from(
         &self,
         name: &str,
         source: impl Source + 'static,
         options: LoadOptions,
     ) -> Result<Handle, Error> {
-        self.hold_source(name, source, options, Holder::Load, texpool_formats::scan).map(only_handle)
+        self.hold_source(name, source, options, Call::Load, texpool_formats::scan).map(only_handle)
     }
 
     /// Like [`load_from`](Self::load_from), for texels without a header: each layer in turn, with its
@@ -100,7 +120,7 @@ impl Catalog {
         options: LoadOptions,
     ) -> Result<Handle, Error> {
         let describe = |texels: &dyn Source| Ok(vec![Ok(Image::from_texels(shape, texels.size())?)]);
-        self.hold_source(name, texels, options, Holder::Load, describe).map(only_handle)
+        self.hold_source(name, texels, options, Call::Load, describe).map(only_handle)
     }
 
     /// Like [`load_with`](Self::load_with) on each path, reading headers on several threads.
@@ -116,9 +136,9 @@ impl Catalog {
     /// within a few frames. Returns false if there was no load to undo.
     pub fn release(&self, handle: Handle) -> bool {
         let mut registry = self.registry.lock();
-        registry
-            .locate(handle)
-            .is_some_and(|(dictionary, _)| registry.let_go(dictionary, Holder::Load, &self.demand))
+        let dictionary =
+            registry.texture(handle).filter(|texture| !texture.is_added).map(|texture| texture.dictionary);
+        dictionary.is_some_and(|dictionary| registry.let_go(dictionary, self.holder(Call::Load), 1))
     }
 
     /// Loads every texture in a file, reading only headers. A plain image is a dictionary of one.
@@ -131,7 +151,7 @@ impl Catalog {
 
     /// Like [`open`](Self::open), with options.
     pub fn open_with(&self, path: impl AsRef<Path>, options: LoadOptions) -> Result<Dictionary, Error> {
-        self.hold_file(path.as_ref(), options, Holder::Open).map(|(dictionary, _)| dictionary)
+        self.hold_file(path.as_ref(), options, Call::Open).map(|(dictionary, _)| dictionary)
     }
 
     /// Like [`load_from`](Self::load_from), for any number of textures.
@@ -141,7 +161,7 @@ impl Catalog {
         source: impl Source + 'static,
         options: LoadOptions,
     ) -> Result<Dictionary, Error> {
-        self.hold_source(name, source, options, Holder::Open, texpool_formats::scan)
+        self.hold_source(name, source, options, Call::Open, texpool_formats::scan)
             .map(|(dictionary, _)| dictionary)
     }
 
@@ -157,35 +177,52 @@ impl Catalog {
     /// Undoes one [`open`](Self::open). After the last, its textures are released. Returns false if
     /// it was not open.
     pub fn close(&self, dictionary: Dictionary) -> bool {
-        self.registry.lock().let_go(dictionary, Holder::Open, &self.demand)
+        self.registry.lock().let_go(dictionary, self.holder(Call::Open), 1)
     }
 
-    /// A dictionary's textures, in file order. They live as long as it is open.
+    /// A dictionary's textures, in file order, and then those that layers have added to it.
     pub fn textures(&self, dictionary: Dictionary) -> Vec<Handle> {
-        self.registry.lock().file(dictionary).map_or_else(Vec::new, |file| file.handles.to_vec())
-    }
-
-    /// A dictionary's first texture of that name, ignoring ASCII case.
-    pub fn find(&self, dictionary: Dictionary, name: &str) -> Option<Handle> {
         let registry = self.registry.lock();
-        let file = registry.file(dictionary)?;
-        let contents = &file.contents;
-        let position =
-            contents.images.iter().position(|image| contents.name_of(image).eq_ignore_ascii_case(name))?;
-        Some(file.handles[position])
+        let own = registry.files.get(&dictionary).into_iter().flat_map(|file| &file.handles);
+        own.copied().chain(registry.layers.all_added(dictionary)).collect()
     }
 
     /// Why each texture that was left out of a dictionary cannot be read.
     pub fn refused(&self, dictionary: Dictionary) -> Vec<Error> {
-        self.registry.lock().file(dictionary).map_or_else(Vec::new, |file| file.contents.refused.to_vec())
+        self.registry
+            .lock()
+            .files
+            .get(&dictionary)
+            .map_or_else(Vec::new, |file| file.contents.refused.to_vec())
     }
 
     /// What a texture's header says, or `None` for a stale handle.
     pub fn info(&self, handle: Handle) -> Option<TextureInfo> {
-        let (_, origin) = self.registry.lock().locate(handle)?;
-        let (image, contents) = (origin.image(), &origin.contents);
-        let (name, path) = (contents.name_of(image).into_owned(), contents.path.to_path_buf());
-        Some(TextureInfo { handle, name, path, shape: origin.plan().shape, sampling: image.sampling() })
+        let registry = self.registry.lock();
+        let (name, (supplier, layer)) =
+            (registry.texture(handle)?.name().into_owned(), registry.supplier(handle));
+        let origin = registry.texture(supplier)?.origin();
+        let (path, sampling) = (origin.contents.path.to_path_buf(), origin.image().sampling());
+        Some(TextureInfo { handle, name, path, shape: origin.plan().shape, sampling, layer })
+    }
+
+    /// The whole of the file, buffer or source that a dictionary or texture was loaded from, whatever has
+    /// been laid over it. A file that was edited gives what it holds now.
+    pub fn source_bytes(&self, subject: impl Into<Subject>) -> Result<Vec<u8>, Error> {
+        let subject = subject.into();
+        self.refresh(subject);
+        let registry = self.registry.lock();
+        let contents = registry.files[&registry.dictionary_of(subject).ok_or(Error::Stale)?].contents.clone();
+        drop(registry);
+        let read = || {
+            let file = contents.backing.open(&contents.path, &self.store.bytes_read)?;
+            let (mut bytes, length) = (Vec::new(), file.size().try_into().unwrap_or(usize::MAX));
+            bytes.try_reserve_exact(length)?;
+            bytes.resize(length, 0);
+            let read = file.read_exact_at(0, &mut bytes);
+            file.verify().and(read).map(|()| bytes)
+        };
+        read().map_err(|error| Error::file(&contents.path, "", error))
     }
 
     /// Records that a texture is in use this frame, as [`Pool::select`](crate::Pool::select) does,
@@ -195,17 +232,22 @@ impl Catalog {
         self.demand.ask(handle, detail);
     }
 
-    fn hold_file(&self, path: &Path, options: LoadOptions, holder: Holder) -> Result<Held, Error> {
+    fn holder(&self, call: Call) -> Holder {
+        Holder { call, owner: self.owner }
+    }
+
+    fn hold_file(&self, path: &Path, options: LoadOptions, call: Call) -> Result<Held, Error> {
         let _span = tracing::debug_span!("texpool::load", ?path).entered();
-        let failed = |error: texpool_formats::Error| Error::file(path, "", error);
-        let (backing, file) = Backing::find(path, &self.bytes_read).map_err(|error| failed(error.into()))?;
-        if let Some(held) = self.registry.lock().hold_shared(&backing, options, holder) {
+        let (backing, file) =
+            Backing::find(path, &self.store.bytes_read).map_err(|error| Error::file(path, "", error))?;
+        if let Some(held) = self.registry.lock().hold_shared(&backing, options, self.holder(call)) {
             return held;
         }
-        let textures = texpool_formats::scan_file(&file, path).map_err(failed)?;
-        let contents =
-            Contents::new(path, backing, textures, options.texels).map_err(|error| failed(error.into()))?;
-        self.registry.lock().add(contents, options, holder, &self.demand)
+        let contents = Contents::of_file(path, backing, &file, options.texels)?;
+        let watched = self.watcher.as_ref().map(|_| contents.path.clone());
+        let held = self.registry.lock().add(contents, options, self.holder(call))?;
+        watched.inspect(|path| self.watch(path, held.0));
+        Ok(held)
     }
 
     fn hold_source(
@@ -213,16 +255,18 @@ impl Catalog {
         name: &str,
         source: impl Source + 'static,
         options: LoadOptions,
-        holder: Holder,
+        call: Call,
         scan: impl FnOnce(&dyn Source) -> Result<Textures, texpool_formats::Error>,
     ) -> Result<Held, Error> {
-        let (path, backing) = (Path::new(name), Backing::Host(Arc::new(source)));
-        let read = || {
-            let textures = scan(&*backing.open(path, &self.bytes_read)?)?;
-            Ok::<_, texpool_formats::Error>(Contents::new(path, backing, textures, options.texels)?)
-        };
-        let contents = read().map_err(|error| Error::file(path, "", error))?;
-        self.registry.lock().add(contents, options, holder, &self.demand)
+        let (path, source): (_, Arc<dyn Source>) = (Path::new(name), Arc::new(source));
+        let buffer = source.is_in_memory().then(|| Arc::new(Buffer::new(source.clone())));
+        let backing = Backing::Host(buffer.clone().map_or(source, |buffer| buffer));
+        let read = || scan(&*backing.open(path, &self.store.bytes_read)?);
+        let textures = read().map_err(|error| Error::file(path, "", error))?;
+        let contents = Contents::new(path, backing, textures, options.texels);
+        let held = self.registry.lock().add(contents, options, self.holder(call))?;
+        buffer.inspect(|buffer| buffer.spill(&self.store.spill));
+        Ok(held)
     }
 }
 

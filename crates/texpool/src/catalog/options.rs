@@ -18,7 +18,7 @@ pub struct LoadOptions {
 }
 
 impl LoadOptions {
-    /// Gives new handles, with their own memory, even if the file is loaded already.
+    /// Gives new handles, with their own memory, even if the file or equal content is loaded already.
     pub fn private(mut self) -> Self {
         self.is_private = true;
         self
@@ -42,8 +42,21 @@ impl LoadOptions {
         self
     }
 
-    /// Converts it to an uncompressed format. A device that lacks the format gets the same values in
-    /// a larger one.
+    /// Drops the largest levels until neither side is longer than `side`, so the aspect ratio is kept.
+    pub fn size_cap(mut self, side: u32) -> Self {
+        self.texels.size_cap = Some(side);
+        self
+    }
+
+    /// Compresses it, which is lossy: to BC1, or to BC3 if its file may have partial alpha. An image that is
+    /// compressed already, has over 8 bits a channel or is no multiple of 4 in size stays as it is.
+    pub fn compress(mut self) -> Self {
+        self.texels.compress = true;
+        self
+    }
+
+    /// Converts it to a format that [can be encoded](Format::can_encode), such as BC7. A device that lacks
+    /// the format gets the same values in a larger one.
     pub fn format(mut self, format: Format) -> Self {
         self.texels.format = Some(format);
         self

@@ -138,7 +138,7 @@ impl Backend for Heap {
     }
 
     fn create(&mut self, shape: &Shape, deadline: Option<Instant>) -> Result<Option<HeapTexture>, Error> {
-        let full = || Error::System("the heap is full".into());
+        let full = || Error::OutOfMemory;
         let length =
             self.padded_bytes(shape).and_then(|bytes| usize::try_from(bytes).ok()).ok_or_else(full)?;
         let mut hole = None;

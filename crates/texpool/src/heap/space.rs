@@ -1,7 +1,9 @@
 //! The bookkeeping of one fixed range of bytes: best-fit allocation, and compaction on demand.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
+
+use crate::holes::Holes;
 
 /// A block that has to slide down.
 #[derive(Debug, PartialEq, Eq)]
@@ -11,43 +13,37 @@ pub struct Move {
     pub to: usize,
 }
 
-#[derive(Default)]
 pub struct Space {
     /// Length and owner by offset.
     blocks: BTreeMap<usize, (usize, u32)>,
-    /// Length by offset. Holes never touch.
-    holes: BTreeMap<usize, usize>,
-    holes_by_length: BTreeSet<(usize, usize)>,
+    holes: Holes,
 }
 
 impl Space {
     pub fn new(length: usize) -> Self {
-        let mut space = Self::default();
-        space.add_hole(0, length);
-        space
+        Self { blocks: BTreeMap::new(), holes: Holes::new(length as u64) }
     }
 
     pub fn allocate(&mut self, length: usize, owner: u32) -> Option<usize> {
-        let &(_, offset) = self.holes_by_length.range((length, 0)..).next()?;
-        let hole = self.remove_hole(offset)?;
-        self.add_hole(offset + length, hole - length);
+        let offset = self.holes.allocate(length as u64)? as usize;
         self.blocks.insert(offset, (length, owner));
         Some(offset)
     }
 
     pub fn free(&mut self, offset: usize) {
         if let Some((length, _)) = self.blocks.remove(&offset) {
-            self.add_hole(offset, length);
+            self.holes.add(offset as u64, length as u64);
         }
     }
 
     /// The first of the run of holes that add up to `length` with the fewest bytes between them.
     pub fn cheapest_run(&self, length: usize) -> Option<usize> {
-        let mut first = self.holes.iter().peekable();
+        let holes = self.holes.all().iter().map(|(&offset, &hole)| (offset as usize, hole as usize));
+        let mut first = holes.clone().peekable();
         let (mut free, mut best) = (0, None::<(usize, usize)>);
-        for (&offset, &hole) in &self.holes {
+        for (offset, hole) in holes {
             free += hole;
-            while let Some((&start, &dropped)) = first.next_if(|_| free >= length) {
+            while let Some((start, dropped)) = first.next_if(|_| free >= length) {
                 let candidate = (offset + hole - start - free, start);
                 best = Some(best.map_or(candidate, |best| best.min(candidate)));
                 free -= dropped;
@@ -58,33 +54,12 @@ impl Space {
 
     /// Slides the block after the hole at `offset` into it. The hole then follows that block.
     pub fn slide(&mut self, offset: usize) -> Option<Move> {
-        let start = offset + self.holes.get(&offset)?;
+        let start = offset + *self.holes.all().get(&(offset as u64))? as usize;
         let (length, owner) = self.blocks.remove(&start)?;
-        let hole = self.remove_hole(offset)?;
+        let hole = self.holes.remove(offset as u64)?;
         self.blocks.insert(offset, (length, owner));
-        self.add_hole(offset + length, hole);
+        self.holes.add((offset + length) as u64, hole);
         Some(Move { owner, from: start..start + length, to: offset })
-    }
-
-    fn add_hole(&mut self, mut offset: usize, mut length: usize) {
-        if length == 0 {
-            return;
-        }
-        length += self.remove_hole(offset + length).unwrap_or(0);
-        if let Some((&before, _)) =
-            self.holes.range(..offset).next_back().filter(|&(start, hole)| start + hole == offset)
-        {
-            length += self.remove_hole(before).unwrap_or(0);
-            offset = before;
-        }
-        self.holes.insert(offset, length);
-        self.holes_by_length.insert((length, offset));
-    }
-
-    fn remove_hole(&mut self, offset: usize) -> Option<usize> {
-        let length = self.holes.remove(&offset)?;
-        self.holes_by_length.remove(&(length, offset));
-        Some(length)
     }
 }
 

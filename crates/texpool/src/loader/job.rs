@@ -1,14 +1,23 @@
 //! The reading for one build, which can be set aside whenever a buffer is full.
+//!
+//! A texture's first job looks for its twin, and any job may find that it has to cook first.
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use texpool_formats::{AverageColour, LevelReader, Piece};
+use texpool_formats::{AverageColour, Error, Piece};
 
+use super::reading::{Fault, Reading};
+use super::supply::{Oven, Supply};
+use super::{Item, Shared};
 use crate::catalog::Origin;
 use crate::file::OpenFile;
-use crate::{Format, Shape};
+use crate::{Format, Handle, Shape};
+
+/// In frames. Cooking is slow, so what can simply be read goes ahead of it.
+const COOKING_DELAY: i64 = 30;
+const BACKGROUND_COOKING_DELAY: i64 = 1 << 40;
 
 /// Names one build, so that what arrives for an abandoned one is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,110 +26,173 @@ pub struct Ticket {
     pub id: u32,
 }
 
-pub struct Job {
-    pub(super) ticket: Ticket,
-    pub(super) due: i64,
-    pub(super) origin: Origin,
-    /// The memory that its decoder holds from start to end.
-    pub(super) decoding_bytes: u64,
-    pub(super) is_admitted: bool,
-    levels: Range<u32>,
-    /// At full detail, in the format that is read.
-    shape: Shape,
-    is_cancelled: Arc<AtomicBool>,
-    progress: Option<Box<Progress>>,
+/// What the pool asks for.
+pub struct Order {
+    pub ticket: Ticket,
+    pub due: i64,
+    /// The texture that is read.
+    pub handle: Handle,
+    pub origin: Origin,
+    pub levels: Range<u32>,
+    pub format: Format,
+    /// The sharpest level that the pool's size cap allows.
+    pub cap: u32,
+    pub is_background: bool,
+    pub seeks_twin: bool,
+    pub is_cancelled: Arc<AtomicBool>,
 }
 
-struct Progress {
-    file: Arc<OpenFile>,
-    reader: LevelReader,
+pub struct Job {
+    pub(super) order: Order,
+    /// The memory that it asks for its decoders, and how much it has been given.
+    pub(super) wanted_bytes: u64,
+    pub(super) granted_bytes: u64,
+    has_stood_back: bool,
+    work: Option<Box<Work>>,
+}
+
+struct Work {
+    supply: Supply,
+    phase: Phase,
     average: AverageColour,
+}
+
+enum Phase {
+    Preparing,
+    ToCook(u32),
+    Cooking(Oven),
+    Reading(Reading),
+}
+
+pub(super) enum Step {
+    /// It has used this much of the buffer, and needs another.
+    Paused(usize),
+    NeedsMemory,
+    Ended(usize, Item),
 }
 
 /// Keeps the file that a worker read last open, as the textures of a dictionary tend to come together.
 pub type LastFile = Option<Arc<OpenFile>>;
 
 impl Job {
-    pub fn new(
-        ticket: Ticket,
-        due: i64,
-        origin: Origin,
-        levels: Range<u32>,
-        format: Format,
-        is_cancelled: Arc<AtomicBool>,
-    ) -> Self {
-        let decoding_bytes =
-            LevelReader::working_bytes(origin.image(), &origin.contents.options, levels.clone(), format);
-        let shape = Shape { format, ..origin.plan().shape };
-        Self {
-            ticket,
-            due,
-            origin,
-            decoding_bytes,
-            is_admitted: false,
-            levels,
-            shape,
-            is_cancelled,
-            progress: None,
-        }
+    pub fn new(order: Order) -> Self {
+        Self { order, wanted_bytes: 0, granted_bytes: 0, has_stood_back: false, work: None }
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
-        self.is_cancelled.load(Relaxed)
+        self.order.is_cancelled.load(Relaxed)
     }
 
-    /// Reads on into `buffer`, and returns how much of it is used.
+    pub(super) fn is_under_way(&self) -> bool {
+        self.work.is_some()
+    }
+
+    /// It will start again from the beginning.
+    pub(super) fn rewind(&mut self) {
+        self.work = None;
+    }
+
+    /// Reads on into `buffer`.
     pub(super) fn advance(
         &mut self,
+        shared: &Shared,
         buffer: &mut [u8],
         pieces: &mut Vec<Piece>,
         last_file: &mut LastFile,
-        bytes_read: &Arc<AtomicU64>,
-    ) -> Result<usize, texpool_formats::Error> {
-        let (contents, image) = (&self.origin.contents, self.origin.image());
-        let _span = tracing::debug_span!("texpool::read", path = ?contents.path).entered();
-        let file = match &self.progress {
-            Some(progress) => progress.file.clone(),
-            None => last_file.insert(contents.backing.open(&contents.path, bytes_read)?).clone(),
+    ) -> Result<Step, Error> {
+        let Order { origin, format, cap, .. } = &self.order;
+        let _span = tracing::debug_span!("texpool::read", path = ?origin.contents.path).entered();
+        let mut work = match self.work.take() {
+            Some(work) => work,
+            None => {
+                let supply = Supply::open(&shared.catalog.store, origin.clone(), *format, *cap)?;
+                *last_file = Some(supply.file.clone());
+                Box::new(Work { supply, phase: Phase::Preparing, average: AverageColour::default() })
+            }
         };
-        let mut read = || {
-            let progress = match &mut self.progress {
-                Some(progress) => progress,
-                None => {
-                    let reader = LevelReader::new(
-                        file.clone(),
-                        image,
-                        &contents.options,
-                        self.levels.clone(),
-                        self.shape.format,
-                    )?;
-                    self.progress.insert(Box::new(Progress {
-                        file: file.clone(),
-                        reader,
-                        average: AverageColour::default(),
-                    }))
+        let step = loop {
+            match self.step(&mut work, shared, buffer, pieces) {
+                Ok(None) => {}
+                Ok(Some(step)) => break Ok(step),
+                Err(Fault::Source(error)) => break Err(error),
+                Err(Fault::Damaged) => {
+                    // What was sent already is sent again, before the texture is shown.
+                    pieces.clear();
+                    work.supply.distrust();
+                    work.average = AverageColour::default();
                 }
-            };
-            let used = progress.reader.read(buffer, pieces)?;
-            pieces.iter().for_each(|piece| {
-                progress.average.add(&self.shape, piece.band, &buffer[piece.bytes.clone()])
-            });
-            Ok(used)
+                Err(Fault::Uncooked(first)) => {
+                    self.wanted_bytes = self.wanted_bytes.max(work.supply.cooking_bytes(first));
+                    if !std::mem::replace(&mut self.has_stood_back, true) {
+                        let delay =
+                            if self.order.is_background { BACKGROUND_COOKING_DELAY } else { COOKING_DELAY };
+                        self.order.due = self.order.due.saturating_add(delay);
+                        return Ok(Step::NeedsMemory);
+                    }
+                    work.phase = Phase::ToCook(first);
+                    if self.wanted_bytes > self.granted_bytes {
+                        break Ok(Step::NeedsMemory);
+                    }
+                }
+            }
         };
-        let used = read();
         // After the read, so that an edit during it is caught, and first, as an edit explains any other error.
-        file.verify()?;
-        used
+        work.supply.file.verify()?;
+        if let Ok(Step::Paused(_) | Step::NeedsMemory) = step {
+            self.work = Some(work);
+        }
+        step
     }
 
-    /// Once all is read: the texture's average colour, if its smallest level was part of it.
-    pub(super) fn result(&self) -> Option<Option<[u8; 4]>> {
-        let progress = self.progress.as_ref().filter(|progress| progress.reader.is_done())?;
-        Some(progress.average.get(self.shape.colour_space))
-    }
-
-    /// Frees its decoder now, rather than when it is dropped under the queue's lock.
-    pub(super) fn close(&mut self) {
-        self.progress = None;
+    /// `None` means that it can go straight on. After a fault it is preparing again.
+    fn step(
+        &mut self,
+        work: &mut Work,
+        shared: &Shared,
+        buffer: &mut [u8],
+        pieces: &mut Vec<Piece>,
+    ) -> Result<Option<Step>, Fault> {
+        let (Work { supply, phase, average }, order, store) = (work, &mut self.order, &*shared.catalog.store);
+        match std::mem::replace(phase, Phase::Preparing) {
+            Phase::Preparing => {
+                if order.seeks_twin && supply.can_cook() {
+                    if let Some(digest) =
+                        shared.twins.enter(store, order.ticket.id, supply, &order.is_cancelled)?
+                    {
+                        return Ok(Some(Step::Ended(0, Item::Twin(digest))));
+                    }
+                    order.seeks_twin = false;
+                }
+                if order.levels.end == supply.shape.levels {
+                    supply.fetch_packed_tail(store)?;
+                }
+                let reading = supply.reading(store, order.levels.clone(), order.format)?;
+                (self.wanted_bytes, *phase) =
+                    (self.wanted_bytes.max(reading.working_bytes()), Phase::Reading(reading));
+                Ok((self.wanted_bytes > self.granted_bytes).then_some(Step::NeedsMemory))
+            }
+            Phase::ToCook(first) => {
+                *phase = supply.begin_cooking(store, first)?.map_or(Phase::Preparing, Phase::Cooking);
+                Ok(None)
+            }
+            Phase::Cooking(oven) => {
+                let Some(oven) = supply.cook(store, oven, buffer)? else { return Ok(None) };
+                *phase = Phase::Cooking(oven);
+                Ok(Some(Step::Paused(0)))
+            }
+            Phase::Reading(mut reading) => {
+                let (used, shape) =
+                    (reading.read(buffer, pieces)?, Shape { format: order.format, ..supply.shape });
+                pieces.iter().for_each(|piece| average.add(&shape, piece.band, &buffer[piece.bytes.clone()]));
+                if reading.is_done() {
+                    return Ok(Some(Step::Ended(
+                        used,
+                        Item::Done { average: average.get(shape.colour_space) },
+                    )));
+                }
+                *phase = Phase::Reading(reading);
+                Ok(Some(Step::Paused(used)))
+            }
+        }
     }
 }

@@ -2,20 +2,24 @@
 
 mod job;
 mod queue;
+mod reading;
+mod supply;
+mod twins;
 mod worker;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::thread::JoinHandle;
 
 use memmap2::MmapMut;
 use parking_lot::{Condvar, Mutex};
 use texpool_formats::{Piece, READ_BUFFER_BYTES};
 
-use crate::Error;
-pub use job::{Job, Ticket};
+use crate::{Catalog, Error};
+pub use job::{Job, Order, Ticket};
 use queue::Queue;
+pub use supply::{Digest, Supply};
+use twins::Twins;
 
 /// One filled buffer, and what is in it.
 pub struct Parcel {
@@ -30,6 +34,8 @@ pub enum Item {
     Done {
         average: Option<[u8; 4]>,
     },
+    /// Another content has this digest, so nothing was read.
+    Twin(Digest),
     Failed(Error),
 }
 
@@ -54,7 +60,8 @@ struct Shared {
     state: Mutex<State>,
     has_work: Condvar,
     has_parcel: Condvar,
-    bytes_read: Arc<AtomicU64>,
+    catalog: Catalog,
+    twins: Twins,
 }
 
 pub struct Loader {
@@ -63,7 +70,7 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn new(workers: usize, memory: u64, bytes_read: Arc<AtomicU64>) -> Result<Self, Error> {
+    pub fn new(workers: usize, memory: u64, catalog: Catalog) -> Result<Self, Error> {
         let decoding = memory * 2 / 5;
         let max_buffers =
             usize::try_from((memory - decoding) / READ_BUFFER_BYTES as u64).unwrap_or(usize::MAX).max(1);
@@ -80,18 +87,19 @@ impl Loader {
             state: Mutex::new(state),
             has_work: Condvar::new(),
             has_parcel: Condvar::new(),
-            bytes_read,
+            catalog,
+            twins: Twins::default(),
         };
         let mut loader = Self { shared: Arc::new(shared), workers: Vec::new() };
         for _ in 0..workers.max(1) {
             let shared = loader.shared.clone();
-            let thread =
-                std::thread::Builder::new().name("texpool".into()).spawn(move || worker::run(&shared));
-            loader
-                .workers
-                .push(thread.map_err(|error| Error::System(format!("cannot start a worker: {error}")))?);
+            loader.workers.push(start_thread(move || worker::run(&shared))?);
         }
         Ok(loader)
+    }
+
+    pub fn twins(&self) -> &Twins {
+        &self.shared.twins
     }
 
     /// Moves the filled parcels, oldest first, to `parcels`. With `block`, waits for one.
@@ -138,3 +146,23 @@ impl Drop for Loader {
         self.workers.drain(..).for_each(|worker| _ = worker.join());
     }
 }
+
+pub fn start_thread(run: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>, Error> {
+    let thread = std::thread::Builder::new().name("texpool".into()).spawn(|| {
+        defer_to_other_threads();
+        run();
+    });
+    thread.map_err(|error| Error::System(format!("cannot start a worker: {error}")))
+}
+
+/// Linux lets a thread that wakes take the waker's core, which here would be in the middle of
+/// `next_frame`. A batch thread has the same share of time, but waits its turn.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "a system call")]
+fn defer_to_other_threads() {
+    // SAFETY: all zeros is a valid `sched_param`, and it outlives the call, which only reads it.
+    unsafe { libc::pthread_setschedparam(libc::pthread_self(), libc::SCHED_BATCH, &std::mem::zeroed()) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn defer_to_other_threads() {}

@@ -1,69 +1,69 @@
 //! Orders jobs by when they are due, and keeps their decoders within a cap on memory.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use super::{Job, Ticket};
 
+type Turn = (i64, Ticket);
+
 pub struct Queue {
-    ready: BTreeMap<(i64, Ticket), Job>,
-    /// Jobs that wait for decoding memory. They get it in turn, so a large one is not starved.
-    blocked: VecDeque<Job>,
+    ready: BTreeMap<Turn, Job>,
+    /// Jobs that wait for decoding memory. None passes one that is due sooner, so a large one is not starved.
+    blocked: BTreeMap<Turn, Job>,
     decoding_bytes: u64,
     decoding_cap: u64,
 }
 
 impl Queue {
     pub fn new(decoding_cap: u64) -> Self {
-        Self { ready: BTreeMap::new(), blocked: VecDeque::new(), decoding_bytes: 0, decoding_cap }
+        Self { ready: BTreeMap::new(), blocked: BTreeMap::new(), decoding_bytes: 0, decoding_cap }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ready.is_empty()
+        self.ready.is_empty() && self.blocked.is_empty()
     }
 
     pub fn decoding_bytes(&self) -> u64 {
         self.decoding_bytes
     }
 
-    pub fn push(&mut self, job: Job) {
-        self.ready.insert((job.due, job.ticket), job);
+    pub fn push(&mut self, mut job: Job) {
+        let turn = (job.order.due, job.order.ticket);
+        if job.wanted_bytes > job.granted_bytes {
+            self.decoding_bytes -= std::mem::take(&mut job.granted_bytes);
+            let is_next = self.blocked.first_key_value().is_none_or(|(first, _)| turn < *first);
+            if !(job.is_under_way() && is_next && self.grant(&mut job)) {
+                // So that those that wait hold no files open.
+                job.rewind();
+                self.blocked.insert(turn, job);
+                return;
+            }
+        }
+        self.ready.insert(turn, job);
     }
 
-    /// The job to work on. It must be pushed again or ended.
+    fn grant(&mut self, job: &mut Job) -> bool {
+        let fits = self.decoding_bytes == 0 || self.decoding_bytes + job.wanted_bytes <= self.decoding_cap;
+        job.granted_bytes = if fits { job.wanted_bytes } else { 0 };
+        self.decoding_bytes += job.granted_bytes;
+        fits
+    }
+
+    /// The job to work on, or to drop if it is cancelled. It must be pushed again or ended.
     pub fn pop(&mut self) -> Option<Job> {
-        while let Some((_, mut job)) = self.ready.pop_first() {
-            if job.is_cancelled() {
-                self.end(&job);
-            } else if job.is_admitted
-                || job.decoding_bytes == 0
-                || self.blocked.is_empty() && self.admit(&mut job)
-            {
+        let is_sooner = |turn: &Turn| self.ready.first_key_value().is_none_or(|(first, _)| turn < first);
+        if self.blocked.first_key_value().is_some_and(|(turn, _)| is_sooner(turn))
+            && let Some((turn, mut job)) = self.blocked.pop_first()
+        {
+            if job.is_cancelled() || self.grant(&mut job) {
                 return Some(job);
-            } else {
-                self.blocked.push_back(job);
             }
+            self.blocked.insert(turn, job);
         }
-        None
+        self.ready.pop_first().map(|(_, job)| job)
     }
 
-    pub fn end(&mut self, job: &Job) {
-        if !job.is_admitted {
-            return;
-        }
-        self.decoding_bytes -= job.decoding_bytes;
-        while let Some(mut job) = self.blocked.pop_front() {
-            if !self.admit(&mut job) {
-                self.blocked.push_front(job);
-                break;
-            }
-            self.push(job);
-        }
-    }
-
-    fn admit(&mut self, job: &mut Job) -> bool {
-        job.is_admitted =
-            self.decoding_bytes == 0 || self.decoding_bytes + job.decoding_bytes <= self.decoding_cap;
-        self.decoding_bytes += if job.is_admitted { job.decoding_bytes } else { 0 };
-        job.is_admitted
+    pub fn end(&mut self, granted_bytes: u64) {
+        self.decoding_bytes -= granted_bytes;
     }
 }

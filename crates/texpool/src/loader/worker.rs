@@ -9,7 +9,7 @@ use memmap2::MmapMut;
 use parking_lot::MutexGuard;
 use texpool_formats::{Piece, READ_BUFFER_BYTES};
 
-use super::job::LastFile;
+use super::job::{LastFile, Step};
 use super::{Item, Job, Parcel, Shared, State};
 
 /// A parcel is sent after this long even if it has room, so that a slow disk delays nothing twice.
@@ -18,7 +18,6 @@ const MAX_PACKING_TIME: Duration = Duration::from_millis(4);
 const MIN_ROOM: usize = 24 << 10;
 
 pub(super) fn run(shared: &Shared) {
-    defer_to_other_threads();
     let mut last_file = None;
     let mut state = shared.state.lock();
     while !state.is_stopping {
@@ -31,18 +30,6 @@ pub(super) fn run(shared: &Shared) {
     }
 }
 
-/// Linux lets a thread that wakes take the waker's core, which here would be in the middle of
-/// `next_frame`. A batch thread has the same share of time, but waits its turn.
-#[cfg(target_os = "linux")]
-#[expect(unsafe_code, reason = "a system call")]
-fn defer_to_other_threads() {
-    // SAFETY: all zeros is a valid `sched_param`, and it outlives the call, which only reads it.
-    unsafe { libc::pthread_setschedparam(libc::pthread_self(), libc::SCHED_BATCH, &std::mem::zeroed()) };
-}
-
-#[cfg(not(target_os = "linux"))]
-fn defer_to_other_threads() {}
-
 fn fill_parcel(shared: &Shared, state: &mut MutexGuard<State>, mut job: Job, last_file: &mut LastFile) {
     state.lent += 1;
     let mut packer = Packer {
@@ -53,19 +40,21 @@ fn fill_parcel(shared: &Shared, state: &mut MutexGuard<State>, mut job: Job, las
     let started = Instant::now();
     loop {
         let has_more_work = !state.queue.is_empty() && state.lent < state.max_buffers;
-        let has_ended = MutexGuard::unlocked(state, || {
+        let granted_bytes = job.granted_bytes;
+        let (unfinished, needs_buffer) = MutexGuard::unlocked(state, || {
             if has_more_work {
                 shared.has_work.notify_one();
             }
-            packer.pack(&mut job, last_file, shared)
+            packer.pack(job, last_file, shared)
         });
-        if !has_ended {
+        match unfinished {
             // Under the same lock as the parcel is sent, so that a job's pieces arrive in order.
-            state.queue.push(job);
-            break;
+            Some(job) => state.queue.push(job),
+            None => state.queue.end(granted_bytes),
         }
-        state.queue.end(&job);
-        let is_full = packer.used + MIN_ROOM > READ_BUFFER_BYTES || started.elapsed() > MAX_PACKING_TIME;
+        let is_full = needs_buffer
+            || packer.used + MIN_ROOM > READ_BUFFER_BYTES
+            || started.elapsed() > MAX_PACKING_TIME;
         let Some(next) = (if is_full { None } else { state.queue.pop() }) else { break };
         job = next;
     }
@@ -84,17 +73,31 @@ struct Packer {
 }
 
 impl Packer {
-    /// Returns whether the job has ended.
-    fn pack(&mut self, job: &mut Job, last_file: &mut LastFile, shared: &Shared) -> bool {
-        let read = catch_unwind(AssertUnwindSafe(|| self.read(job, last_file, shared)));
-        let end = match read.unwrap_or_else(|_| Err(io::Error::other("its decoder panicked").into())) {
-            Ok(()) => job.result().map(|average| Item::Done { average }),
-            Err(cause) => Some(Item::Failed(job.origin.error(cause))),
+    /// Returns the job unless it has ended, and whether it stopped for lack of room.
+    fn pack(&mut self, mut job: Job, last_file: &mut LastFile, shared: &Shared) -> (Option<Job>, bool) {
+        if job.is_cancelled() {
+            return (None, false);
+        }
+        self.pieces.clear();
+        let step = catch_unwind(AssertUnwindSafe(|| self.read(&mut job, last_file, shared)));
+        let (used, end) = match step.unwrap_or_else(|_| Err(io::Error::other("reading it panicked").into())) {
+            Ok(Step::NeedsMemory) => return (Some(job), false),
+            Ok(Step::Paused(used)) => (used, None),
+            Ok(Step::Ended(used, item)) => (used, Some(item)),
+            Err(cause) => {
+                self.pieces.clear();
+                // If the file was edited, the pool hears of the new version before it hears of this.
+                shared.catalog.refresh(job.order.handle.into());
+                (0, Some(Item::Failed(job.order.origin.error(cause))))
+            }
         };
-        let Some(end) = end else { return false };
-        job.close();
-        self.parcel.items.push_back((job.ticket, end));
-        true
+        let (ticket, start, has_ended) = (job.order.ticket, self.used, end.is_some());
+        self.used += used;
+        let place = |Piece { band, bytes }| {
+            Item::Piece(Piece { band, bytes: start + bytes.start..start + bytes.end })
+        };
+        self.parcel.items.extend(self.pieces.drain(..).map(place).chain(end).map(|item| (ticket, item)));
+        ((!has_ended).then_some(job), !has_ended)
     }
 
     fn read(
@@ -102,19 +105,11 @@ impl Packer {
         job: &mut Job,
         last_file: &mut LastFile,
         shared: &Shared,
-    ) -> Result<(), texpool_formats::Error> {
+    ) -> Result<Step, texpool_formats::Error> {
         let buffer = match &mut self.parcel.buffer {
             Some(buffer) => buffer,
             None => self.parcel.buffer.insert(MmapMut::map_anon(READ_BUFFER_BYTES)?),
         };
-        let start = self.used;
-        self.pieces.clear();
-        self.used += job.advance(&mut buffer[start..], &mut self.pieces, last_file, &shared.bytes_read)?;
-        let placed = self
-            .pieces
-            .drain(..)
-            .map(|Piece { band, bytes }| Piece { band, bytes: start + bytes.start..start + bytes.end });
-        self.parcel.items.extend(placed.map(|piece| (job.ticket, Item::Piece(piece))));
-        Ok(())
+        job.advance(shared, &mut buffer[self.used..], &mut self.pieces, last_file)
     }
 }

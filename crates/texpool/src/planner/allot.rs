@@ -8,7 +8,7 @@
 use std::cmp::Reverse;
 
 use super::entry::{Claim, Entry};
-use super::{ABSENT, Id, Outlook, Planner};
+use super::{ABSENT, Id, Planner};
 
 /// Idle tails outrank visible detail, up to this part of the budget.
 const IDLE_TAIL_SHARE: u64 = 8;
@@ -25,7 +25,7 @@ impl Default for Queues {
 
 impl Queues {
     fn push(&mut self, id: Id, entry: &Entry) {
-        let Some(next) = entry.ladder.sharper(entry.target).filter(|_| entry.target > entry.wanted) else {
+        let Some(next) = entry.ladder.sharper(entry.target).filter(|_| entry.target > entry.goal) else {
             return;
         };
         let blur = (entry.blur(entry.target) + 15) as usize;
@@ -39,25 +39,33 @@ impl Planner {
     /// Sets each active texture's target, and returns the bytes that idle tails may keep.
     pub(super) fn allot(&mut self) -> u64 {
         let usable = self.settings.usable();
-        let (mut wanted, mut idle_tails) = (0, self.resting.idle_tail_bytes);
+        let (mut wanted, mut goals, mut idle_tails) = (0, 0, self.resting.idle_tail_bytes);
         for &id in &self.active {
             let entry = &mut self.entries[id];
-            entry.target = entry.wanted;
+            entry.target = entry.goal;
+            goals += entry.bytes(entry.goal);
             wanted += entry.bytes(entry.wanted);
             idle_tails += if entry.is_wanted() { 0 } else { entry.tail_bytes() };
         }
-        self.outlook = Outlook { wanted_bytes: wanted + self.resting.parked_bytes, ..Outlook::default() };
+        self.outlook.wanted_bytes = wanted + self.resting.parked_bytes;
         let room = usable.saturating_sub(self.resting.parked_bytes);
         let idle_tails = idle_tails.min(usable / IDLE_TAIL_SHARE);
-        if wanted + idle_tails <= room { idle_tails } else { self.ration(room, idle_tails) }
+        if goals + idle_tails <= room {
+            return idle_tails;
+        }
+        let active = std::mem::take(&mut self.active);
+        let kept_tails = self.ration(&active, room, idle_tails);
+        self.active = active;
+        kept_tails
     }
 
-    fn ration(&mut self, mut room: u64, mut idle_tails: u64) -> u64 {
+    /// Sets the targets of `ids` to share `room`, and returns how much of `idle_tails` fits too.
+    pub(super) fn ration(&mut self, ids: &[Id], mut room: u64, mut idle_tails: u64) -> u64 {
         // Nearly always the tails fit, which saves climbing most of the steps.
-        let essential: u64 = self.active_entries().map(|(_, entry)| entry.bytes(entry.essential())).sum();
+        let essential: u64 = ids.iter().map(|&id| self.entries[id].bytes(self.entries[id].essential())).sum();
         let essentials_fit = essential <= room;
         room -= if essentials_fit { essential } else { 0 };
-        for &id in &self.active {
+        for &id in ids {
             let entry = &mut self.entries[id];
             entry.target = if essentials_fit { entry.essential() } else { ABSENT };
             self.queues.push(id, entry);

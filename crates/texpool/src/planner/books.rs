@@ -11,7 +11,6 @@ pub struct Ledger {
     pub resident: u64,
     pub building: u64,
     pub retired: u64,
-    pub peak: u64,
 }
 
 impl Ledger {
@@ -66,6 +65,9 @@ impl Planner {
                 self.resting.idle_bytes -= bytes();
                 self.resting.idle_tail_bytes -= entry.tail_bytes();
                 self.resting.queue_for(entry).remove(&(entry.used_at, id));
+                if entry.is_charged {
+                    self.accounts.file(id, entry.used_at, entry.bytes(entry.resident), false);
+                }
             }
         }
         entry.place = Place::Active(self.active.len() as u32);
@@ -94,6 +96,9 @@ impl Planner {
             self.resting.idle_bytes += entry.bytes(entry.resident);
             self.resting.idle_tail_bytes += entry.tail_bytes();
             self.resting.queue_for(entry).insert((entry.used_at, id));
+            if entry.is_charged {
+                self.accounts.file(id, entry.used_at, entry.bytes(entry.resident), true);
+            }
         } else if entry.is_new {
             self.first_loads.push_back(id);
         }
@@ -101,13 +106,13 @@ impl Planner {
 
     pub(super) fn start_build(&mut self, id: Id, level: Level, due: i64) {
         let entry = &mut self.entries[id];
-        (entry.building, entry.due, entry.is_background) = (level, due, false);
+        (entry.building, entry.due, entry.is_background, entry.is_complete) = (level, due, false, false);
         self.ledger.building += entry.bytes(level);
-        self.ledger.peak = self.ledger.peak.max(self.ledger.used());
         self.actions.push(Action::Build { id, level, due });
     }
 
-    pub(super) fn cancel(&mut self, id: Id) {
+    /// Abandons any build. The next plan begins it again if it is still called for.
+    pub fn cancel(&mut self, id: Id) {
         let entry = &mut self.entries[id];
         if entry.is_building() {
             self.ledger.building -= entry.bytes(entry.building);

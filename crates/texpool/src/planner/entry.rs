@@ -64,6 +64,14 @@ pub struct Entry {
     pub is_new: bool,
     /// Its build is a first load that nobody asked for.
     pub is_background: bool,
+    /// Its build has all its texels, and waits for the other frames of an animation.
+    pub is_complete: bool,
+    /// It counts towards some owner's cap, and whether that keeps it from growing for now.
+    pub is_charged: bool,
+    pub is_held_back: bool,
+    /// It has a hint that no selection has overtaken, and whether its prefetch comes from that.
+    pub has_hint: bool,
+    pub is_hinted: bool,
 
     pub selection: Option<Selection>,
     pub pin: Option<Octave>,
@@ -76,7 +84,9 @@ pub struct Entry {
     selected: Level,
     /// The sharpest of all that is asked for.
     pub wanted: Level,
-    /// As much of `wanted` as the budget allows.
+    /// As much of `wanted` as its owners' caps allow.
+    pub goal: Level,
+    /// As much of `goal` as the budget allows.
     pub target: Level,
 
     /// When it was last asked for.
@@ -98,6 +108,11 @@ impl Entry {
             priority: Priority::Normal,
             is_new: true,
             is_background: false,
+            is_complete: false,
+            is_charged: false,
+            is_held_back: false,
+            has_hint: false,
+            is_hinted: false,
             selection: None,
             pin: None,
             prefetch: None,
@@ -107,6 +122,7 @@ impl Entry {
             awaited: ABSENT,
             selected: ABSENT,
             wanted: ABSENT,
+            goal: ABSENT,
             target: ABSENT,
             used_at: clock.now,
             needed_at: clock.now,
@@ -122,6 +138,10 @@ impl Entry {
 
     pub fn is_building(&self) -> bool {
         self.building != ABSENT
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.is_complete && self.is_building()
     }
 
     pub fn is_wanted(&self) -> bool {
@@ -144,6 +164,7 @@ impl Entry {
     }
 
     pub fn select(&mut self, octave: Octave, frame: u64) {
+        self.drop_hint();
         let fresh = Selection { frame, latest: octave, held: octave, held_frame: frame };
         self.selection = Some(match self.selection {
             Some(old) if octave < old.held && frame < old.held_frame + HOLD_FRAMES => Selection {
@@ -153,6 +174,13 @@ impl Entry {
             },
             _ => fresh,
         });
+    }
+
+    pub fn drop_hint(&mut self) {
+        self.has_hint = false;
+        if std::mem::take(&mut self.is_hinted) {
+            self.prefetch = None;
+        }
     }
 
     pub fn level_for(&self, octave: Octave, bias: i32, settings: &Settings) -> Level {
@@ -179,6 +207,7 @@ impl Entry {
         if self.health != Health::Sound {
             self.wanted = self.wanted.max(self.resident);
         }
+        (self.goal, self.is_held_back) = (self.wanted, false);
         if self.wanted <= self.expected() {
             self.needed_at = self.used_at;
         }
@@ -187,7 +216,7 @@ impl Entry {
     /// The level that only a pin or a wait may take from it.
     pub fn essential(&self) -> Level {
         let tail = if self.selected == ABSENT { ABSENT } else { self.ladder.tail };
-        tail.min(self.pinned).min(self.awaited).max(self.wanted)
+        tail.min(self.pinned).min(self.awaited).max(self.goal)
     }
 
     /// The strongest claim on the step up from `level`.

@@ -56,10 +56,13 @@ impl Planner {
             }
             if entry.is_building() && entry.is_background {
                 background += load(entry, entry.building);
+            } else if entry.is_complete() {
             } else if entry.building < entry.resident {
                 turns.push(Turn { due: entry.due, is_waiting: false, id });
             } else if is_short
                 && !entry.is_building()
+                && !entry.is_held_back
+                && (self.recovering.is_empty() || entry.resident == ABSENT || scope == Scope::Awaited)
                 && (scope == Scope::Everything || entry.awaited < entry.resident)
             {
                 turns.push(Turn { due: entry.served_frame as i64 - head_start(entry), is_waiting: true, id });
@@ -71,10 +74,14 @@ impl Planner {
         let is_held_up = self.take_turns(turns, settled, room.is_contended, scope);
         if scope == Scope::Everything {
             if !is_prefetching {
-                self.active.iter().for_each(|&id| self.entries[id].prefetch = None);
+                for &id in &self.active {
+                    (self.entries[id].prefetch, self.entries[id].is_hinted) = (None, false);
+                }
             }
             if !is_held_up {
-                self.start_first_loads(background, room.committed);
+                let mut committed = room.committed;
+                self.follow_hints(&mut committed);
+                self.start_first_loads(background, committed);
             }
         }
     }
@@ -95,9 +102,11 @@ impl Planner {
         turns.sort_unstable();
         let budget = self.settings.budget;
         let (mut window, mut is_held_up) = (0, is_contended);
+        self.is_window_full = false;
         for Turn { due, is_waiting, id } in turns {
             let entry = &self.entries[id];
             if window >= WINDOW {
+                self.is_window_full = true;
                 break;
             } else if !is_waiting {
                 window += load(entry, entry.building);
@@ -107,7 +116,8 @@ impl Planner {
             let is_tail_first = scope == Scope::Everything
                 && entry.resident == ABSENT
                 && ladder.tail != ABSENT
-                && ladder.work(entry.target) > TAIL_FIRST_WORK.max(ladder.work(ladder.tail))
+                && entry.target < ladder.tail
+                && (ladder.work(entry.target) > TAIL_FIRST_WORK || !self.recovering.is_empty())
                 && (is_held_up || settled + entry.bytes(ladder.tail) + entry.bytes(entry.target) <= budget);
             let level = if is_tail_first { ladder.tail } else { entry.target };
             let (old, new) = (entry.bytes(entry.resident), entry.bytes(level));
@@ -141,7 +151,8 @@ impl Planner {
             {
                 let level = entry.ladder.floor().max(entry.ladder.cap(self.settings.size_cap));
                 let bytes = entry.bytes(level);
-                if committed + bytes > spare {
+                // An owner's cap is left to what is asked for.
+                if committed + bytes > spare || entry.is_charged {
                     entry.is_new = false;
                     self.actions.push(Action::Defer(id));
                 } else if self.ledger.used() + bytes > self.settings.budget {

@@ -10,7 +10,7 @@ pub type Level = u8;
 /// Coarser than any level: nothing is on the device.
 pub const ABSENT: Level = 15;
 /// Levels up to this size are a texture's tail.
-const TAIL_SIDE: u32 = 64;
+pub const TAIL_SIDE: u32 = 64;
 
 #[derive(Debug)]
 pub struct Ladder {
@@ -61,10 +61,9 @@ impl Ladder {
         Shape { format: self.formats[usize::from(level)], ..self.plan.shape.starting_at(level.into()) }
     }
 
-    /// About how many bytes must be read or decoded to build a rung from nothing.
+    /// About how many bytes must be read to build a rung from nothing.
     pub fn work(&self, level: Level) -> u64 {
-        self.plan.shape.level_bytes(u32::from(level).min(self.plan.read_levels - 1))
-            * u64::from(self.plan.shape.layers)
+        self.plan.shape.level_bytes(level.into()) * u64::from(self.plan.shape.layers)
     }
 
     /// The least that a texture in use should have.

@@ -4,26 +4,30 @@
 //! Each plan has three steps. `allot` divides the budget among what is wanted, `reclaim` frees as
 //! much as that needs, and `grow` starts the builds that fit. Only active textures are visited.
 
+mod accounts;
 mod allot;
 mod books;
 mod entry;
 mod grow;
+mod hints;
 mod ladder;
+mod lockstep;
 mod reclaim;
 mod requests;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+use crate::detail::Octave;
 use crate::{Config, Residency};
 use books::{Ledger, Resting};
 use entry::{Entry, Health};
-pub use ladder::{ABSENT, Ladder, Level};
+pub use ladder::{ABSENT, Ladder, Level, TAIL_SIDE};
 
-/// A texture, as its handle's index.
+/// A content: one set of texels, however many handles show it. The planner calls it a texture.
 pub type Id = u32;
 /// Time since the pool was made.
 pub type Millis = u64;
@@ -110,6 +114,14 @@ pub struct Planner {
     first_loads: VecDeque<Id>,
     /// After the budget was lowered, and until use is under it: the old budget, and since when.
     overdraft: Option<(u64, Clock)>,
+    /// By rank.
+    hints: BTreeMap<(u64, Id), Octave>,
+    /// After a loss, those whose tails come before any detail.
+    recovering: Vec<Id>,
+    accounts: accounts::Accounts,
+    /// The frames of each animation that is playing, for the next plan.
+    pub animations: Vec<Vec<Id>>,
+    is_window_full: bool,
     queues: allot::Queues,
     actions: Vec<Action>,
     pub ledger: Ledger,
@@ -130,6 +142,11 @@ impl Planner {
             awaited: Vec::new(),
             first_loads: VecDeque::new(),
             overdraft: None,
+            hints: BTreeMap::new(),
+            recovering: Vec::new(),
+            accounts: accounts::Accounts::default(),
+            animations: Vec::new(),
+            is_window_full: false,
             queues: allot::Queues::default(),
             actions: Vec::new(),
             ledger: Ledger::default(),
@@ -144,9 +161,7 @@ impl Planner {
             self.overdraft.get_or_insert((old.budget, self.clock));
         }
         if (old.budget, old.size_cap) != (settings.budget, settings.size_cap) {
-            let pins: Vec<Id> = self.pins.iter().copied().collect();
-            self.pinned_bytes = pins.iter().map(|&id| self.pin_bytes(id, self.entries[id].pin)).sum();
-            pins.into_iter().for_each(|id| _ = self.activate(id));
+            self.recount_pins();
         }
         if old.size_cap != settings.size_cap {
             // They shrink to the cap while active, and then go back to their place in the queue.
@@ -168,7 +183,8 @@ impl Planner {
 
     /// Forgets a texture. The actions that free its memory must be taken before `id` is used again.
     pub fn remove(&mut self, id: Id) -> Arc<Ladder> {
-        self.unpin(id);
+        self.set_pin(id, None);
+        self.charge(id, BTreeSet::new());
         self.activate(id);
         self.discard(id);
         self.deactivate(id);
@@ -182,6 +198,11 @@ impl Planner {
 
     pub fn ladder(&self, id: Id) -> &Ladder {
         &self.entries[id].ladder
+    }
+
+    /// Whether its build is a first load that nobody asked for.
+    pub fn is_background(&self, id: Id) -> bool {
+        self.entries[id].is_background
     }
 
     pub fn residency(&self, id: Id) -> Residency {
@@ -218,6 +239,13 @@ impl Planner {
         self.clock.frame += 1;
     }
 
+    /// Ends a frame without a device.
+    pub fn skip_frame(&mut self, now: Millis) {
+        self.clock.now = self.clock.now.max(now);
+        self.refresh();
+        self.clock.frame += 1;
+    }
+
     /// Plans within a frame, and grows only what is awaited.
     pub fn plan_wait(&mut self) {
         self.plan(grow::Scope::Awaited);
@@ -237,7 +265,13 @@ impl Planner {
             self.overdraft = None;
         }
         self.refresh();
+        self.outlook = Outlook::default();
+        if self.has_caps() {
+            self.apply_caps();
+        }
         let kept_tails = self.allot();
+        self.level_animations();
+        self.check_recovery();
         let room = self.reclaim(kept_tails);
         self.grow(scope, room);
     }
@@ -256,7 +290,9 @@ impl Planner {
                 continue;
             }
             let is_over_cap = entry.resident < entry.ladder.cap(self.settings.size_cap);
-            let is_pin_met = entry.resident == entry.pinned && self.pinned_bytes <= self.settings.usable();
+            let is_pin_met = !entry.is_charged
+                && entry.resident == entry.pinned
+                && self.pinned_bytes <= self.settings.usable();
             if !is_over_cap && (entry.pin.is_none() || is_pin_met) {
                 self.deactivate(id);
                 self.rest(id);

@@ -103,6 +103,15 @@ impl Planner {
         room
     }
 
+    /// Gives up about `bytes` of what is idle and has more than its tail. It goes whole, as the device has
+    /// no room for a smaller copy.
+    pub fn spare(&mut self, bytes: u64) {
+        let enough = self.ledger.retired + bytes;
+        while let Some(&(_, id)) = self.resting.detail.first().filter(|_| self.ledger.retired < enough) {
+            self.shrink(id, ABSENT);
+        }
+    }
+
     fn without_surplus(&self, entry: &Entry) -> Level {
         entry.enough().max(entry.ladder.cap(self.settings.size_cap))
     }

@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 use super::Pool;
 use super::builds::Stop;
 use super::meter::Meter;
-use super::tenants::Outcome;
 use crate::detail::Octave;
-use crate::planner::Id;
+use crate::planner::{Id, Millis, Planner};
 use crate::{Backend, Detail, Error, Handle, Update};
 
 /// Working memory goes back after this long without a build.
@@ -20,7 +19,8 @@ impl<B: Backend> Pool<B> {
     /// reads that this frame's selections call for, all within the [`Allowance`](crate::Allowance).
     ///
     /// Call it after submitting the frame's drawing. It fails only if the device does; a texture's
-    /// own failure is an event in the [`Update`].
+    /// own failure is an event in the [`Update`]. If the back end finds that the device is lost, that is no
+    /// error, but as if the host had called [`device_lost`](Self::device_lost).
     pub fn next_frame(&mut self) -> Result<Update, Error> {
         self.next_frame_at(Instant::now())
     }
@@ -28,35 +28,63 @@ impl<B: Backend> Pool<B> {
     /// Like [`next_frame`](Self::next_frame), with the host's own clock for the idle limit.
     pub fn next_frame_at(&mut self, now: Instant) -> Result<Update, Error> {
         let _span = tracing::info_span!("texpool::next_frame").entered();
-        let started = Instant::now();
-        let allowance = self.config.allowance;
-        let by = |percent: u32| started.checked_add(allowance.time / 100 * percent);
-        let mut meter = Meter::new(allowance.bytes, self.command_cost);
-
-        // A lowered budget takes effect whatever time that takes.
-        meter.begin(by(25).filter(|_| self.planner.ledger.used() <= self.config.budget));
-        self.free_retired(&mut meter, false)?;
-        meter.begin(by(40));
-        self.hear_all(&mut meter);
-        meter.begin(by(70));
-        self.loader.receive(&mut self.builds.parcels, false);
-        tracing::debug_span!("texpool::upload").in_scope(|| self.upload(&mut meter))?;
-
-        let millis = now.saturating_duration_since(self.epoch).as_millis() as u64;
-        tracing::debug_span!("texpool::plan").in_scope(|| self.planner.plan_frame(millis));
-        self.take_actions();
-        self.end_round(&mut meter, [by(90), by(100)])?;
-
-        if self.builds.len() > 0 || meter.commands > 0 || self.was_waiting {
-            (self.busy_at, self.was_waiting) = (now, false);
+        let (started, clock) = (Instant::now(), now.saturating_duration_since(self.epoch));
+        self.catalog.refresh_saved();
+        self.save_start_if_due(clock);
+        self.probe(clock);
+        let is_busy = match self.work_within_allowance(started, clock.as_millis() as u64) {
+            Err(Error::DeviceLost) => {
+                self.device_lost();
+                true
+            }
+            result => result?,
+        };
+        if is_busy || std::mem::take(&mut self.was_waiting) {
+            (self.busy_at, self.has_rested) = (now, false);
         } else if now.saturating_duration_since(self.busy_at) >= IDLE_DELAY {
             self.loader.release_buffers();
             self.backend.release_staging();
+            if !std::mem::replace(&mut self.has_rested, true) {
+                let store = self.catalog.store.clone();
+                self.catalog.chores.add(move || _ = store.rest());
+            }
         }
         let update = self.take_update();
         self.stats.next_frame_time = started.elapsed();
         self.stats.next_frame_max = self.stats.next_frame_max.max(self.stats.next_frame_time);
         Ok(update)
+    }
+
+    /// Returns whether anything is being built.
+    fn work_within_allowance(&mut self, started: Instant, now: Millis) -> Result<bool, Error> {
+        let allowance = self.config.allowance;
+        let by = |percent: u32| started.checked_add(allowance.time / 100 * percent);
+        let mut meter = Meter::new(allowance.bytes, self.command_cost);
+
+        // A lowered budget takes effect whatever time that takes.
+        meter.begin(by(25).filter(|_| self.planner.ledger.used() <= self.working_budget()));
+        let freed = self.free_retired(&mut meter, false);
+        meter.begin(by(40));
+        self.hear_all(&mut meter);
+        freed?;
+        meter.begin(by(75));
+        self.loader.receive(&mut self.builds.parcels, false);
+        tracing::debug_span!("texpool::upload").in_scope(|| self.upload(&mut meter))?;
+        self.plan(|planner, is_lost| if is_lost { planner.skip_frame(now) } else { planner.plan_frame(now) });
+        self.end_round(&mut meter, [by(90), by(100)])?;
+        Ok(self.builds.len() > 0 || meter.commands > 0)
+    }
+
+    /// Returns whether it has changed anything.
+    fn plan(&mut self, plan: impl FnOnce(&mut Planner, bool)) -> bool {
+        let _span = tracing::debug_span!("texpool::plan").entered();
+        self.retarget_all();
+        plan(&mut self.planner, self.is_lost);
+        let (has_acted, waiting) = (self.planner.has_actions(), self.builds.complete.len());
+        self.take_actions();
+        self.swap_in_frames();
+        self.finish_switches();
+        has_acted || self.builds.complete.len() < waiting
     }
 
     /// Blocks until a texture has `detail`, taking memory from any texture that is not pinned.
@@ -74,8 +102,19 @@ impl<B: Backend> Pool<B> {
     /// ```
     pub fn wait(&mut self, handle: Handle, detail: Detail) -> Result<(), Error> {
         self.catch_up();
-        let octave = self.octave(handle, detail)?;
-        self.wait_for(&[(handle.index, octave)])
+        loop {
+            let id = self.resolve(handle)?;
+            let octave = self.octave(id, detail);
+            let requests: Vec<_> =
+                self.with_frames(handle.index, id).into_iter().map(|id| (id, octave)).collect();
+            let shape = self.planner.ladder(id).plan.shape;
+            let result = self.wait_for(&requests);
+            // What `detail` means has changed if the texture has turned out to be another size.
+            let now = self.resolve(handle)?;
+            if self.planner.ladder(now).plan.shape == shape {
+                return result;
+            }
+        }
     }
 
     /// Like [`wait`](Self::wait), for all that has been selected since the last `next_frame` or, if
@@ -87,9 +126,18 @@ impl<B: Backend> Pool<B> {
 
     fn catch_up(&mut self) {
         self.hear_all(&mut Meter::new(0, self.command_cost));
+        self.retarget_all();
     }
 
     fn wait_for(&mut self, requests: &[(Id, Octave)]) -> Result<(), Error> {
+        let result = self.work_until_done(requests);
+        if let Err(Error::DeviceLost) = result {
+            self.device_lost();
+        }
+        result
+    }
+
+    fn work_until_done(&mut self, requests: &[(Id, Octave)]) -> Result<(), Error> {
         let _span = tracing::info_span!("texpool::wait", textures = requests.len()).entered();
         self.was_waiting = true;
         self.planner.set_awaited(requests);
@@ -99,32 +147,33 @@ impl<B: Backend> Pool<B> {
             let has_freed = self.free_retired(&mut meter, must_block)?;
             self.loader.receive(&mut self.builds.parcels, false);
             let stop = self.upload(&mut meter)?;
+            if self.is_lost {
+                return Err(Error::DeviceLost);
+            }
             // A plan visits every active texture, so it is not made for each one that is finished.
             let is_planning = self.builds.len() < plan_below || has_freed || requests.len() == 1;
             let mut has_acted = false;
             if is_planning {
-                self.planner.plan_wait();
-                has_acted = self.planner.has_actions();
-                self.take_actions();
+                self.hear_news(|| true);
+                has_acted = self.plan(|planner, _| planner.plan_wait());
                 plan_below = self.builds.len() / 2 + 1;
             }
+            let refusals = self.stats.refusals;
             self.end_round(&mut meter, [None; 2])?;
+            has_acted |= self.stats.refusals > refusals || self.is_lost;
 
             let is_stalled =
                 !has_acted && meter.commands == 0 && self.builds.len() == 0 && self.retirement.is_empty();
-            if is_planning && (self.planner.is_wait_over() || is_stalled) {
+            if is_planning && !has_acted && (self.planner.is_wait_over() || is_stalled) {
                 break;
             }
             let is_idle = stop == Stop::NothingLeft && meter.commands == 0 && !has_acted;
-            must_block = stop == Stop::StagingFull || is_idle && !self.retirement.is_empty();
+            must_block = stop == Stop::DeviceBusy || is_idle && !self.retirement.is_empty();
             if is_idle && !must_block && self.builds.len() > 0 {
                 self.loader.receive(&mut self.builds.parcels, true);
             }
         }
-        let failure = |id: Id| match &self.tenants[id as usize].as_ref()?.outcome {
-            Outcome::Failed(error) => Some(Error::clone(error)),
-            _ => None,
-        };
+        let failure = |id: Id| self.contents[id].error.as_deref().cloned();
         match self.planner.unmet().find_map(failure) {
             Some(error) => Err(error),
             None if self.planner.unmet().next().is_some() => Err(self.planner.no_room()),
@@ -134,6 +183,9 @@ impl<B: Backend> Pool<B> {
 
     /// Returns whether any memory was freed.
     fn free_retired(&mut self, meter: &mut Meter, block: bool) -> Result<bool, Error> {
+        if self.is_lost {
+            return Ok(false);
+        }
         let finished = self.backend.finished(block)?;
         let before = self.planner.ledger.retired;
         while meter.step()
@@ -149,14 +201,14 @@ impl<B: Backend> Pool<B> {
     fn end_round(
         &mut self,
         meter: &mut Meter,
-        [create_by, copy_by]: [Option<Instant>; 2],
+        [start_by, copy_by]: [Option<Instant>; 2],
     ) -> Result<(), Error> {
         let _span = tracing::debug_span!("texpool::submit").entered();
-        meter.begin(create_by);
-        self.create(meter);
+        meter.begin(start_by);
+        self.start_builds(meter);
         meter.begin(copy_by);
         self.copy(meter);
-        if meter.commands > 0 || self.retirement.needs_fence() {
+        if !self.is_lost && (meter.commands > 0 || self.retirement.needs_fence()) {
             let started = Instant::now();
             let fence = self.backend.submit()?;
             self.command_cost.observe(started.elapsed(), meter.commands);

@@ -1,36 +1,53 @@
 //! The half of a pool that owns the device.
 
+mod animations;
 mod builds;
+mod contents;
+mod device;
 mod frame;
 mod meter;
 mod palette;
 mod retirement;
+mod ring;
+mod start;
+mod switching;
 mod tenants;
+mod wishes;
 
 use std::cmp::Reverse;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
-use texpool_formats::Plan;
-
 use crate::catalog::Collector;
+use crate::chores::{ChoreThread, Chores};
 use crate::detail::Octave;
 use crate::loader::Loader;
-use crate::planner::{ABSENT, Id, Ladder, Planner, Settings};
+use crate::planner::{Planner, Settings};
 use crate::{
-    Allowance, Backend, Catalog, Config, Detail, Error, Handle, Priority, Residency, Stats, TextureInfo,
-    Update,
+    Allowance, Backend, Catalog, Config, Detail, Error, Handle, Residency, Stats, TextureInfo, Update,
 };
+use animations::Animations;
 use builds::Builds;
+use contents::{Contents, Ladders};
+use device::Pressure;
 use meter::CommandCost;
 use palette::Palette;
 use retirement::Retirement;
-use tenants::Tenant;
+use ring::Rings;
+use start::Start;
+use tenants::Tenants;
+use wishes::Wishes;
 
 const MIN_WORKING_MEMORY: u64 = 2 << 20;
+
+fn working_memory(config: &Config) -> u64 {
+    config.working_memory.clamp(MIN_WORKING_MEMORY, u32::MAX.into())
+}
+
+fn staging_offer(config: &Config) -> u64 {
+    working_memory(config) * 3 / 8
+}
 
 /// Streams textures to a device under a budget.
 ///
@@ -42,14 +59,22 @@ pub struct Pool<B: Backend> {
     backend: B,
     /// What each slot shows. Apart from `tenants`, so that `select` touches little memory.
     shown: Vec<Option<B::Texture>>,
-    tenants: Vec<Option<Tenant>>,
+    tenants: Tenants,
+    contents: Contents<B::Texture>,
+    /// For each content, the slots whose own it is and the slots that show it.
+    members: Rings,
+    viewers: Rings,
+    /// Slots that may not show what they should yet.
+    switching: Vec<u32>,
+    wishes: Wishes,
+    animations: Animations,
     palette: Palette<B>,
     collector: Collector,
-    asked: Vec<(Id, Octave)>,
+    asked: Vec<(u32, Octave)>,
     /// Selected textures that the last frame had no time to take in.
     unheard: usize,
     planner: Planner,
-    ladders: FxHashMap<Plan, Arc<Ladder>>,
+    ladders: Ladders,
     loader: Loader,
     builds: Builds<B::Texture>,
     retirement: Retirement<B::Texture>,
@@ -60,28 +85,42 @@ pub struct Pool<B: Backend> {
     epoch: Instant,
     busy_at: Instant,
     was_waiting: bool,
+    has_rested: bool,
+    is_lost: bool,
+    pressure: Pressure,
+    start: Option<Start>,
+    /// Last, so that it does what the others leave for it as they are dropped.
+    _chores: ChoreThread,
 }
 
 impl<B: Backend> Pool<B> {
     /// Makes a pool on a back end, and starts its workers.
     pub fn new(mut backend: B, mut config: Config) -> Result<Self, Error> {
         config.budget = config.budget.min(backend.capacity());
-        let working_memory = config.working_memory.clamp(MIN_WORKING_MEMORY, u32::MAX.into());
-        let staging = backend.offer_staging(working_memory * 3 / 8)?;
-        let catalog = Catalog::new(config.workers);
+        // A sixteenth is left for the cache's packs.
+        let reading = working_memory(&config) / 16 * 15 - backend.offer_staging(staging_offer(&config))?;
+        let (chores, chore_thread) = Chores::start()?;
+        let catalog = Catalog::new(&config, chores)?;
         let now = Instant::now();
         Ok(Self {
-            loader: Loader::new(config.workers, working_memory - staging, catalog.bytes_read.clone())?,
+            loader: Loader::new(config.workers, reading, catalog.clone())?,
+            start: Start::new(&config, &catalog.store),
             palette: Palette::new(&mut backend)?,
             planner: Planner::new(Settings::new(&config)),
             catalog,
             backend,
             shown: Vec::new(),
-            tenants: Vec::new(),
+            tenants: Tenants::default(),
+            contents: Contents::new(),
+            members: Rings::default(),
+            viewers: Rings::default(),
+            switching: Vec::new(),
+            wishes: Wishes::default(),
+            animations: Animations::default(),
             collector: Collector::default(),
             asked: Vec::new(),
             unheard: 0,
-            ladders: FxHashMap::default(),
+            ladders: Ladders::default(),
             builds: Builds::new(),
             retirement: Retirement::new(),
             command_cost: CommandCost::default(),
@@ -91,6 +130,10 @@ impl<B: Backend> Pool<B> {
             epoch: now,
             busy_at: now,
             was_waiting: false,
+            has_rested: true,
+            is_lost: false,
+            pressure: Pressure::default(),
+            _chores: chore_thread,
         })
     }
 
@@ -136,36 +179,10 @@ impl<B: Backend> Pool<B> {
     /// Streams a texture in ahead of its use, into memory that nothing selected needs. It then stays
     /// like any idle texture.
     pub fn prefetch(&mut self, handle: Handle, detail: Detail) -> Result<(), Error> {
-        let octave = self.octave(handle, detail)?;
-        self.planner.prefetch(handle.index, octave);
+        let id = self.resolve(handle)?;
+        let octave = self.octave(id, detail);
+        self.with_frames(handle.index, id).into_iter().for_each(|id| self.planner.prefetch(id, octave));
         Ok(())
-    }
-
-    /// Streams a texture in and keeps it at `detail`, selected or not, in place of any earlier pin.
-    ///
-    /// A pin that would not fit beside the others is refused. If the budget is later cut below the
-    /// pins, the budget wins.
-    pub fn pin(&mut self, handle: Handle, detail: Detail) -> Result<(), Error> {
-        let octave = self.octave(handle, detail)?;
-        self.planner.pin(handle.index, octave)
-    }
-
-    /// Undoes [`pin`](Self::pin).
-    pub fn unpin(&mut self, handle: Handle) {
-        if self.resolve(handle).is_ok() {
-            self.planner.unpin(handle.index);
-        }
-    }
-
-    /// Sets who goes first when memory or upload time is short.
-    pub fn set_priority(&mut self, handle: Handle, priority: Priority) -> Result<(), Error> {
-        self.resolve(handle)?;
-        self.planner.set_priority(handle.index, priority);
-        Ok(())
-    }
-
-    fn octave(&mut self, handle: Handle, detail: Detail) -> Result<Octave, Error> {
-        Ok(detail.octave(self.resolve(handle)?.origin.plan().shape.longer_side() as f32))
     }
 
     /// The settings in force.
@@ -204,28 +221,34 @@ impl<B: Backend> Pool<B> {
     }
 
     fn reconfigure(&mut self) {
-        self.planner.configure(Settings::new(&self.config));
+        self.planner.configure(Settings { budget: self.working_budget(), ..Settings::new(&self.config) });
     }
 
     /// How much of a texture is wanted and how much is resident, as of the last `next_frame` or wait.
     pub fn residency(&self, handle: Handle) -> Residency {
-        self.tenant(handle).map_or_else(Residency::default, |_| self.planner.residency(handle.index))
+        let of = |id| if self.planner.knows(id) { self.planner.residency(id) } else { Residency::default() };
+        self.tenant(handle).map_or_else(Residency::default, |tenant| Residency {
+            wanted: of(tenant.wants).wanted,
+            ..of(tenant.shows)
+        })
     }
 
     /// The pool's figures. This takes constant time.
     pub fn stats(&self) -> Stats {
-        let (ledger, outlook) = (self.planner.ledger, self.planner.outlook);
+        let (ledger, outlook, store) = (self.planner.ledger, self.planner.outlook, &self.catalog.store);
         Stats {
             budget_bytes: self.config.budget,
             resident_bytes: ledger.resident,
-            building_bytes: ledger.building,
+            building_bytes: ledger.building - self.builds.unborn_bytes,
             retired_bytes: ledger.retired,
-            peak_device_bytes: ledger.peak,
+            working_budget_bytes: self.working_budget(),
             wanted_bytes: outlook.wanted_bytes,
             streaming: outlook.streaming + self.unheard,
             short_of_budget: outlook.short_of_budget,
             working_bytes: self.loader.working_bytes() + self.backend.staging_bytes(),
-            bytes_read: self.catalog.bytes_read.load(Relaxed),
+            spilled_bytes: store.spill.bytes(),
+            textures_cooked: store.textures_cooked.load(Relaxed),
+            bytes_read: store.bytes_read.load(Relaxed),
             evictions: self.planner.evictions,
             ..self.stats
         }
@@ -237,14 +260,17 @@ impl<B: Backend> Pool<B> {
         self.backend.reserved_bytes()
     }
 
-    /// The `count` textures that take the most device memory, largest first. This visits every texture.
+    /// The `count` textures that take the most device memory, largest first, and one for each that share
+    /// theirs. This visits every texture.
     pub fn largest(&self, count: usize) -> Vec<(TextureInfo, Residency)> {
-        let mut resident: Vec<&Tenant> =
-            self.tenants.iter().flatten().filter(|tenant| tenant.shown_level != ABSENT).collect();
-        resident.sort_by_key(|tenant| Reverse(tenant.shown_bytes));
-        let described = resident
-            .into_iter()
-            .filter_map(|tenant| Some((self.info(tenant.handle)?, self.residency(tenant.handle))));
+        let mut resident = self.contents.ids();
+        resident.retain(|&id| self.contents[id].has_pixels());
+        resident.sort_by_key(|&id| Reverse(self.contents[id].bytes));
+        let described = resident.into_iter().filter_map(|id| {
+            let content = &self.contents[id];
+            let tenant = self.tenants.get(content.first_viewer).or(self.tenants.get(content.first_member))?;
+            Some((self.info(tenant.handle)?, self.planner.residency(id)))
+        });
         described.take(count).collect()
     }
 }
@@ -259,19 +285,22 @@ impl<B: Backend> Deref for Pool<B> {
 
 impl<B: Backend> Drop for Pool<B> {
     fn drop(&mut self) {
-        self.catalog.registry.lock().close(&self.catalog.demand);
-        if let Ok(last) = self.backend.submit() {
+        let store = self.catalog.store.clone();
+        self.start.take().into_iter().for_each(|start| start.save(&store));
+        self.catalog.registry.lock().close();
+        self.catalog.chores.add(move || _ = store.rest());
+        if !self.is_lost
+            && let Ok(last) = self.backend.submit()
+        {
             while self.backend.finished(true).is_ok_and(|finished| finished < last) {}
         }
-        let is_resident =
-            |tenant: &Option<Tenant>| tenant.as_ref().is_some_and(|tenant| tenant.shown_level != ABSENT);
-        let resident = self
-            .shown
-            .drain(..)
-            .zip(&self.tenants)
-            .filter_map(|(texture, tenant)| texture.filter(|_| is_resident(tenant)));
+        self.shown.clear();
+        let resident = self.contents.ids().into_iter().filter_map(|id| {
+            let content = &mut self.contents[id];
+            content.texture.take().filter(|_| content.has_pixels())
+        });
         for texture in
-            resident.chain(self.builds.drain()).chain(self.retirement.drain()).chain(self.palette.drain())
+            resident.chain(self.builds.abandon()).chain(self.retirement.drain()).chain(self.palette.drain())
         {
             self.backend.destroy(texture);
         }

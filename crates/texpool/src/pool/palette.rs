@@ -17,8 +17,17 @@ pub struct Palette<B: Backend> {
 
 impl<B: Backend> Palette<B> {
     pub fn new(backend: &mut B) -> Result<Self, Error> {
-        let grey = KINDS.iter().map(|&kind| backend.placeholder(&shape(kind, ColourSpace::Srgb), GREY));
-        Ok(Self { grey: grey.collect::<Result<_, _>>()?, colours: FxHashMap::default() })
+        let mut grey = Vec::new();
+        for kind in KINDS {
+            match backend.placeholder(&shape(kind, ColourSpace::Srgb), GREY) {
+                Ok(texture) => grey.push(texture),
+                Err(error) => {
+                    grey.into_iter().for_each(|texture| backend.destroy(texture));
+                    return Err(error);
+                }
+            }
+        }
+        Ok(Self { grey, colours: FxHashMap::default() })
     }
 
     #[inline]
@@ -41,8 +50,12 @@ impl<B: Backend> Palette<B> {
         Some(texture)
     }
 
+    pub fn drain_colours(&mut self) -> impl Iterator<Item = B::Texture> {
+        self.colours.drain().map(|(_, texture)| texture)
+    }
+
     pub fn drain(&mut self) -> impl Iterator<Item = B::Texture> {
-        self.grey.drain(..).chain(self.colours.drain().map(|(_, texture)| texture))
+        std::mem::take(&mut self.grey).into_iter().chain(self.drain_colours())
     }
 }
 

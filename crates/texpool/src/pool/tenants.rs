@@ -1,54 +1,92 @@
-//! Follows the catalog's loads and releases, and keeps what each handle shows and is owed.
+//! Follows the catalog's news, and passes what is asked of each handle on to its content.
 
-use std::sync::Arc;
-
-use texpool_formats::Plan;
+use std::ops::{Index, IndexMut};
 
 use super::Pool;
 use super::meter::Meter;
-use crate::catalog::{News, Origin};
-use crate::planner::{ABSENT, Id, Ladder, Level};
+use super::ring::NONE;
+use crate::catalog::{News, Origin, Report};
+use crate::detail::Octave;
+use crate::planner::Id;
 use crate::{Backend, Error, Event, Handle, Update};
 
 /// Slots whose news is taken in however late a frame is.
 const NEWS_BATCH: usize = 128;
 
-/// A loaded texture.
+/// A live handle. Each of its three contents may be [`NONE`].
 pub struct Tenant {
     pub handle: Handle,
-    pub origin: Origin,
-    /// The level of the texture that it shows, or [`ABSENT`] for a placeholder.
-    pub shown_level: Level,
-    pub shown_bytes: u64,
-    pub average: Option<[u8; 4]>,
-    pub outcome: Outcome,
+    /// Its own pixels, unless a layer added it.
+    pub origin: Option<Origin>,
+    pub own: Id,
+    /// The texture whose own content it should show.
+    pub supplier: Handle,
+    pub wants: Id,
+    /// What it shows until that is ready, and the slot of the supplier that this came from.
+    pub shows: Id,
+    pub shown_from: u32,
     /// Loads that are owed an event.
-    unreported: u32,
+    pub unreported: u32,
+    /// Reading from its source has failed.
+    pub cannot_serve: bool,
+    pub is_switching: bool,
+    pub is_frame: bool,
+    /// The host has asked for it, and has not only laid it over others.
+    pub is_used: bool,
+    /// The most that it was selected at while the start was recorded.
+    pub recorded: Octave,
     is_listed_as_changed: bool,
 }
 
-pub enum Outcome {
-    Pending,
-    Loaded,
-    Failed(Box<Error>),
+impl Tenant {
+    pub fn origin(&self) -> &Origin {
+        self.origin.as_ref().expect("a member has pixels of its own")
+    }
+
+    pub fn list_as_changed(&mut self, update: &mut Update) {
+        if !std::mem::replace(&mut self.is_listed_as_changed, true) {
+            update.changed.push(self.handle);
+        }
+    }
+}
+
+/// By slot.
+#[derive(Default)]
+pub struct Tenants(pub Vec<Option<Tenant>>);
+
+impl Tenants {
+    pub fn get(&self, slot: u32) -> Option<&Tenant> {
+        self.0.get(slot as usize)?.as_ref()
+    }
+}
+
+impl Index<u32> for Tenants {
+    type Output = Tenant;
+
+    fn index(&self, slot: u32) -> &Tenant {
+        self.get(slot).expect("the texture is known")
+    }
+}
+
+impl IndexMut<u32> for Tenants {
+    fn index_mut(&mut self, slot: u32) -> &mut Tenant {
+        self.0[slot as usize].as_mut().expect("the texture is known")
+    }
 }
 
 impl<B: Backend> Pool<B> {
     pub(super) fn tenant(&self, handle: Handle) -> Option<&Tenant> {
         self.tenants
-            .get(handle.index())?
-            .as_ref()
+            .get(handle.index)
             .filter(|tenant| tenant.handle == handle && self.catalog.demand.is_live(handle))
     }
 
-    pub(super) fn tenant_mut(&mut self, id: Id) -> &mut Tenant {
-        self.tenants[id as usize].as_mut().expect("the texture is known")
-    }
-
-    /// The planner's name for a live handle, which may have been loaded a moment ago.
-    pub(super) fn resolve(&mut self, handle: Handle) -> Result<&Tenant, Error> {
+    /// The content that a live handle should show, even if it was loaded or covered a moment ago.
+    pub(super) fn resolve(&mut self, handle: Handle) -> Result<Id, Error> {
         self.hear_of(handle.index);
-        self.tenant(handle).ok_or(Error::Stale)
+        self.tenant(handle).ok_or(Error::Stale)?;
+        self.tenants[handle.index].is_used = true;
+        Some(self.retarget(handle.index)).filter(|&id| id != NONE).ok_or(Error::Stale)
     }
 
     /// Passes this frame's selections to the planner, and then the catalog's other news. New textures
@@ -64,159 +102,144 @@ impl<B: Backend> Pool<B> {
         let mut asked = std::mem::take(&mut self.asked);
         self.collector.collect(&self.catalog.demand, &mut asked);
         self.unheard = 0;
-        for (id, octave) in asked.drain(..) {
-            if !self.planner.knows(id) {
+        for (slot, octave) in asked.drain(..) {
+            if self.tenants.get(slot).is_none() {
                 if self.unheard > 0 || !has_time() {
-                    self.catalog.demand.put_back(id, octave);
+                    self.catalog.demand.put_back(slot, octave);
                     self.unheard += 1;
                     continue;
                 }
-                self.hear_of(id);
+                self.hear_of(slot);
             }
-            if self.planner.knows(id) {
-                self.planner.select(id, octave);
-            }
+            self.pass_on_selection(slot, octave);
         }
         self.asked = asked;
+        self.select_frames();
+        self.hear_news(has_time);
+    }
 
-        for slot in 0.. {
-            let next = (slot < NEWS_BATCH || has_time()).then(|| self.catalog.registry.lock().next_changed());
-            let Some(id) = next.flatten() else { break };
-            self.hear_of(id);
+    pub(super) fn pass_on_selection(&mut self, slot: u32, octave: Octave) {
+        let Some(Some(tenant)) = self.tenants.0.get_mut(slot as usize) else { return };
+        tenant.is_used = true;
+        let (mut wants, is_switching, is_frame) = (tenant.wants, tenant.is_switching, tenant.is_frame);
+        if octave > tenant.recorded {
+            self.record_start(slot, octave);
+        }
+        if is_frame {
+            self.animations.ask(slot, octave);
+        }
+        if is_switching {
+            wants = self.retarget(slot);
+            self.keep_old_pixels(slot, octave);
+        }
+        if wants != NONE {
+            self.planner.select(wants, octave);
         }
     }
 
-    fn hear_of(&mut self, id: Id) {
-        let news = self.catalog.registry.lock().take_news(id);
+    pub(super) fn hear_news(&mut self, mut has_time: impl FnMut() -> bool) {
+        for count in 0.. {
+            let next =
+                (count < NEWS_BATCH || has_time()).then(|| self.catalog.registry.lock().next_changed());
+            let Some(slot) = next.flatten() else { break };
+            self.hear_of(slot);
+        }
+    }
+
+    pub(super) fn hear_of(&mut self, slot: u32) {
+        let news = self.catalog.registry.lock().take_news(slot);
         match news {
-            Some(News::Loaded { handle, origin, loads }) => self.admit(handle, origin, loads),
-            Some(News::Released) if self.planner.knows(id) => self.evict(id),
+            Some(News::Live(report)) => self.admit(report),
+            Some(News::Released) if self.tenants.get(slot).is_some() => self.evict(slot),
             _ => {}
         }
     }
 
-    fn admit(&mut self, handle: Handle, origin: Origin, loads: u32) {
-        let id = handle.index;
-        if !self.planner.knows(id) {
-            let new_ladder =
-                |&plan: &Plan| Arc::new(Ladder::new(plan, |shape| self.backend.padded_bytes(shape)));
-            let ladder = self.ladders.entry(origin.plan()).or_insert_with_key(new_ladder);
-            self.planner.insert(id, ladder.clone());
-            if self.tenants.len() <= handle.index() {
-                self.tenants.resize_with(handle.index() + 1, || None);
-                self.shown.resize(handle.index() + 1, None);
+    fn admit(&mut self, Report { handle, origin, supplier, loads, is_private }: Report) {
+        let slot = handle.index;
+        if self.tenants.get(slot).is_none() {
+            self.add_tenant(handle);
+        }
+        let tenant = &mut self.tenants[slot];
+        let old_supplier = std::mem::replace(&mut tenant.supplier, supplier);
+        tenant.unreported += loads;
+        let wants = tenant.wants;
+        if let Some(origin) = origin.filter(|new| !tenant.origin.as_ref().is_some_and(|old| old.is_same(new)))
+        {
+            let plan = origin.plan();
+            self.update.events.extend(tenant.origin.replace(origin).map(|_| Event::Reloaded(handle)));
+            let id = self.new_content(plan, is_private);
+            self.set_own(slot, id);
+            self.hint_from_last_run(slot);
+            self.check_support(id);
+            if supplier != handle {
+                self.tidy(id);
             }
-            self.tenants[handle.index()] = Some(Tenant {
-                handle,
-                origin,
-                shown_level: ABSENT,
-                shown_bytes: 0,
-                average: None,
-                outcome: Outcome::Pending,
-                unreported: 0,
-                is_listed_as_changed: false,
-            });
-            self.stats.textures += 1;
-        }
-        self.tenant_mut(id).unreported += loads;
-        let ladder = self.planner.ladder(id);
-        if ladder.coarsest == ABSENT {
-            let shape = ladder.plan.shape;
-            let what = format!(
-                "on this device, {}x{} with {} layers and {} levels",
-                shape.width, shape.height, shape.layers, shape.levels
-            );
-            let error = self.tenant_mut(id).origin.error(texpool_formats::Error::Unsupported(what));
-            return self.fail(id, error);
-        }
-        let tenant = self.tenant_mut(id);
-        match tenant.outcome {
-            Outcome::Pending => {}
-            Outcome::Loaded => self.report_loaded(id),
-            Outcome::Failed(_) => {
-                tenant.outcome = Outcome::Pending;
-                let has_pixels = tenant.shown_level != ABSENT;
-                self.planner.retry(id);
-                if has_pixels {
-                    self.report_loaded(id);
-                }
+        } else if let own = tenant.own
+            && own != NONE
+        {
+            self.recharge(own);
+            if loads > 0 && self.contents[own].error.is_some() {
+                self.retry(own);
             }
+            self.report(slot);
         }
+        if old_supplier != supplier
+            && old_supplier != handle
+            && let Some(error) =
+                self.contents.get(wants).filter(|old| !old.has_pixels()).and_then(|old| old.error.as_deref())
+        {
+            self.update.events.push(Event::FellBack(handle, error.clone()));
+            self.planner.stop_awaiting(wants);
+        }
+        self.begin_switch(slot);
     }
 
-    fn evict(&mut self, id: Id) {
-        self.tenant_mut(id).average = None;
-        let ladder = self.planner.remove(id);
-        self.take_actions();
-        // The other reference is the table's.
-        if Arc::strong_count(&ladder) == 2 {
-            self.ladders.remove(&ladder.plan);
+    fn add_tenant(&mut self, handle: Handle) {
+        if self.tenants.0.len() <= handle.index() {
+            self.tenants.0.resize_with(handle.index() + 1, || None);
+            self.shown.resize(handle.index() + 1, None);
         }
-        self.tenants[id as usize] = None;
-        self.shown[id as usize] = None;
+        self.tenants.0[handle.index()] = Some(Tenant {
+            handle,
+            origin: None,
+            own: NONE,
+            supplier: handle,
+            wants: NONE,
+            shows: NONE,
+            shown_from: NONE,
+            unreported: 0,
+            cannot_serve: false,
+            is_switching: false,
+            is_frame: false,
+            is_used: false,
+            recorded: 0,
+            is_listed_as_changed: false,
+        });
+        self.stats.textures += 1;
+    }
+
+    fn evict(&mut self, slot: u32) {
+        self.forget_wishes(slot);
+        self.animations.forget(self.tenants[slot].handle);
+        self.tenants[slot].unreported = 0;
+        self.set_own(slot, NONE);
+        self.set_wants(slot, NONE);
+        self.set_shows(slot, NONE);
+        self.tenants.0[slot as usize] = None;
         self.stats.textures -= 1;
-    }
-
-    /// Swaps in a built texture with its level and bytes, or else a placeholder.
-    pub(super) fn show(&mut self, id: Id, built: Option<(B::Texture, Level, u64)>) {
-        let tenant = self.tenants[id as usize].as_mut().expect("the texture is known");
-        let (texture, level, bytes) = match built {
-            Some((texture, level, bytes)) => (Some(texture), level, bytes),
-            None => {
-                let shape = tenant.origin.plan().shape;
-                (
-                    tenant
-                        .average
-                        .and_then(|average| self.palette.nearest(&mut self.backend, &shape, average)),
-                    ABSENT,
-                    0,
-                )
-            }
-        };
-        let old = std::mem::replace(&mut self.shown[id as usize], texture);
-        if let Some(old) = old.filter(|_| tenant.shown_level != ABSENT) {
-            self.retirement.push(old, tenant.shown_bytes);
-        }
-        (tenant.shown_level, tenant.shown_bytes) = (level, bytes);
-        if !std::mem::replace(&mut tenant.is_listed_as_changed, true) {
-            self.update.changed.push(tenant.handle);
-        }
-    }
-
-    pub(super) fn report_loaded(&mut self, id: Id) {
-        let tenant = self.tenant_mut(id);
-        if !matches!(tenant.outcome, Outcome::Failed(_)) {
-            tenant.outcome = Outcome::Loaded;
-            let events = std::iter::repeat_n(
-                Event::Loaded(tenant.handle),
-                std::mem::take(&mut tenant.unreported) as usize,
-            );
-            self.update.events.extend(events);
-        }
-    }
-
-    pub(super) fn fail(&mut self, id: Id, error: Error) {
-        tracing::warn!(%error, "a texture failed");
-        let tenant = self.tenant_mut(id);
-        let is_news = !matches!(tenant.outcome, Outcome::Failed(_));
-        let count = std::mem::take(&mut tenant.unreported).max(is_news.into());
-        let events = std::iter::repeat_n(Event::Failed(tenant.handle, error.clone()), count as usize);
-        tenant.outcome = Outcome::Failed(Box::new(error));
-        self.update.events.extend(events);
-        self.planner.failed(id);
-        self.take_actions();
     }
 
     pub(super) fn take_update(&mut self) -> Update {
         let mut update = std::mem::take(&mut self.update);
         for handle in &update.changed {
-            if let Some(tenant) = &mut self.tenants[handle.index()] {
+            if let Some(tenant) = &mut self.tenants.0[handle.index()] {
                 tenant.is_listed_as_changed = false;
             }
         }
         let demand = &self.catalog.demand;
         update.changed.retain(|&handle| demand.is_live(handle));
-        update.events.retain(|&(Event::Loaded(handle) | Event::Failed(handle, _))| demand.is_live(handle));
+        update.events.retain(|event| demand.is_live(event.handle()));
         update
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use texpool::{Detail, Error, Format, Handle, Priority};
 
 use super::{MIB, Rig, Trial};
-use crate::{Fixture, Picture, png, txd};
+use crate::{Fixture, Picture, txd};
 
 /// The same cost on every device, whether or not it takes BC: 1.33 MiB each.
 fn plain_textures(count: u32) -> Vec<Fixture> {
@@ -17,32 +17,18 @@ fn plain_textures(count: u32) -> Vec<Fixture> {
 /// A dictionary and a PNG cost their texels once, not twice (mtasa-blue 4062).
 pub fn nothing_stays_in_memory_but_the_texels<R: Rig>() {
     let mut trial = Trial::<R>::new(1024 * MIB);
-    let rasters: Vec<_> =
-        (0..8).map(|seed| Fixture::new(seed, 1024, 1024, Format::Bc3).raster("t", 9)).collect();
-    let (pack, image) = (
-        txd(&rasters),
-        png(2048, 2048, &Picture::from_fn(2048, 2048, |x, y| [x as u8, y as u8, 0, 255]).rgba),
-    );
-    let paths: Vec<_> = (0..6)
-        .map(|file| trial.folder.write(&file.to_string(), if file < 4 { &pack } else { &image }))
-        .collect();
-    let process_bytes = || memory_stats::memory_stats().unwrap().physical_mem as u64;
-    let before = process_bytes();
-
-    let mut selections = Vec::new();
-    let kept = allocation_counter::measure(|| {
-        let handles = paths.iter().flat_map(|path| trial.pool.textures(trial.pool.open(path).unwrap()));
-        selections = handles.map(|handle| (handle, Detail::Full)).collect();
-        trial.settle(&selections);
-        trial.run_until(&selections, |trial| trial.pool.stats().working_bytes == 0);
+    let write = |file: u32| {
+        let raster = |index| Fixture::new(8 * file + index, 1024, 1024, Format::Bc3).raster("t", 9);
+        let bytes = match file {
+            0..4 => txd(&(0..8).map(raster).collect::<Vec<_>>()),
+            _ => Picture::from_fn(2048, 2048, |x, y| [x as u8, y as u8, file as u8, 255]).png(),
+        };
+        trial.folder.write(&file.to_string(), &bytes)
+    };
+    let paths: Vec<_> = (0..6).map(write).collect();
+    trial.assert_kept_once(|trial| {
+        trial.all_of(&paths.iter().map(|path| trial.pool.open(path).unwrap()).collect::<Vec<_>>())
     });
-    let texels: u64 =
-        selections.iter().map(|&(handle, _)| trial.pool.info(handle).unwrap().shape.bytes()).sum();
-    assert!(trial.device_bytes() >= texels && texels > 80 * MIB);
-    assert!(kept.bytes_current < MIB as i64, "the calling thread kept {} bytes", kept.bytes_current);
-    // A software device's textures are in the process too.
-    let extra = process_bytes().saturating_sub(before + trial.device_bytes());
-    assert!(extra < 16 * MIB, "{extra} bytes are held beyond the device's {}", trial.device_bytes());
 }
 
 /// 200 textures of 4 MiB are asked for at once, with 16 MB of working memory (gfx-rs/wgpu 828).

@@ -92,7 +92,10 @@ pub fn each_load_is_reported_once<R: Rig>() {
     let path = trial.write(&fixture);
     let unselected = trial.pool.load(&path).unwrap();
     let selected = trial.load(&Fixture { seed: 2, ..fixture });
-    let too_large = [3, 4].map(|seed| trial.load(&Fixture::new(seed, 2048, 2048, Format::Bc3).levels(1)));
+    let too_large = [3, 4].map(|seed| {
+        let path = trial.write(&Fixture::new(seed, 2048, 2048, Format::Bc3).levels(1));
+        trial.pool.load_with(path, LoadOptions::default().mips(texpool::Mips::Stored)).unwrap()
+    });
     let released = trial.load(&Fixture { seed: 5, ..fixture });
     trial.pool.release(released);
     trial.settle(&[(selected, Detail::Level(2)), (too_large[0], Detail::Full)]);

@@ -3,8 +3,14 @@
 //! A back end implements [`Rig`] and calls [`conformance_suite!`](crate::conformance_suite).
 
 pub mod budget;
+pub mod edits;
+pub mod faults;
 pub mod handles;
+pub mod layers;
+pub mod modding;
 pub mod pixels;
+pub mod simulation;
+pub mod storing;
 pub mod streaming;
 mod trial;
 mod watched;
@@ -25,8 +31,14 @@ pub trait Rig: Default {
     /// What the suite adds to it, to stand in for other devices.
     const QUIRKS: Quirks = Quirks::NONE;
 
+    /// The steps of the simulation, unless `TEXPOOL_SIMULATION_STEPS` says otherwise.
+    const SIMULATION_STEPS: u64 = 1000;
+
     /// A back end that can hold at least `capacity` bytes.
     fn backend(&self, capacity: u64) -> Self::Backend;
+
+    /// Makes its device unusable, if it has one that can be.
+    fn destroy_device(&self) {}
 
     /// The number of levels in a view.
     fn levels(view: <Self::Backend as Backend>::View<'_>) -> u32;
@@ -47,11 +59,10 @@ macro_rules! conformance_suite {
                 pixels::growing_and_shrinking_keep_every_level,
                 pixels::blocks_that_overhang_draw_right_at_every_budget,
                 pixels::missing_mips_are_made_in_linear_light,
-                pixels::placeholders_have_the_kind_and_then_the_colour,
-                pixels::an_edited_file_is_never_mixed_with_the_old,
                 pixels::bytes_texels_and_paths_agree,
                 pixels::options_give_the_same_values_on_any_device,
                 pixels::ktx2_levels_have_their_true_sizes,
+                pixels::placeholders_have_the_kind_and_then_the_colour,
                 pixels::the_corpus_reads_back,
                 handles::equal_loads_share_a_counted_handle,
                 handles::a_stale_handle_never_shows_another_texture,
@@ -73,7 +84,61 @@ macro_rules! conformance_suite {
                 streaming::a_large_png_is_spread_over_frames,
                 streaming::a_flood_of_uploads_starves_nothing,
                 streaming::a_wait_ends_with_the_detail_or_the_reason,
-                streaming::prefetch_bias_and_cap_steer_the_detail
+                streaming::prefetch_bias_and_cap_steer_the_detail,
+                storing::equal_content_is_stored_once,
+                storing::textures_that_differ_in_one_texel_are_never_merged,
+                storing::a_sharer_that_goes_or_changes_disturbs_no_other,
+                storing::compressed_textures_without_mips_stream,
+                storing::decoded_images_stream_level_by_level,
+                storing::an_image_is_compressed_when_asked,
+                storing::the_frames_of_an_animation_are_equally_sharp,
+                layers::names_are_found_through_parents,
+                layers::layers_stack_and_come_off_in_any_order,
+                layers::old_pixels_stay_until_the_new_are_ready,
+                layers::a_cube_never_replaces_a_flat_texture,
+                layers::a_layer_leaves_no_trace_and_spares_other_dictionaries,
+                layers::releasing_an_owner_undoes_all_that_it_did,
+                layers::an_owners_cap_spares_the_others,
+                edits::an_edited_file_is_never_mixed_with_the_old,
+                edits::a_watched_file_shows_each_save,
+                edits::an_edited_dictionary_keeps_its_handles,
+                faults::after_loss_tails_return_first_and_then_what_was_seen_last,
+                faults::a_loss_that_nobody_has_reported_is_no_error,
+                faults::every_call_is_legal_without_a_device,
+                faults::a_file_that_changed_during_loss_is_rebuilt_whole,
+                faults::a_full_device_gives_less_detail_and_is_tried_again,
+                faults::a_panic_on_a_worker_fails_one_texture,
+                modding::a_pack_from_a_path_costs_its_texels_once,
+                modding::a_pack_from_a_buffer_costs_its_texels_once,
+                modding::a_hundred_packs_cost_their_texels_once,
+                modding::a_pack_of_cubes_costs_its_texels_once,
+                modding::a_vehicle_skin_shows_while_driving_and_after_alt_tab,
+                modding::a_ped_skin_shows_from_afar_and_close_up,
+                modding::an_object_texture_shows_at_every_size,
+                modding::one_pack_goes_over_many_models,
+                modding::an_environment_map_is_replaced_on_every_face,
+                modding::one_script_replaces_flat_textures_and_cubes,
+                modding::a_shader_stays_on_a_replaced_texture,
+                modding::a_shader_stays_on_a_replaced_cube,
+                modding::a_pack_from_a_path_returns_after_reset,
+                modding::a_pack_from_a_buffer_returns_after_reset,
+                modding::a_pack_returns_after_a_change_of_display_mode,
+                modding::all_six_faces_return_after_reset,
+                modding::a_pack_that_cannot_be_rebuilt_leaves_the_original,
+                modding::a_script_stops_between_loss_and_reset,
+                modding::a_stopped_script_leaves_the_original,
+                modding::a_restarted_script_leaks_nothing,
+                modding::clothes_get_the_bytes_of_a_pack,
+                modding::a_pack_serves_clothes_and_then_a_model,
+                modding::the_six_common_formats_show,
+                modding::a_dxt5_cube_shows,
+                modding::an_uncompressed_cube_shows,
+                modding::a_palettised_pack_shows,
+                modding::a_pack_with_automatic_mips_shows,
+                modding::an_exotic_format_leaves_the_original,
+                modding::a_right_sized_pack_shows,
+                modding::a_heavy_pack_is_tried_again_after_room_is_made,
+                simulation::random_operations_and_faults_keep_every_promise
             );
         }
     };

@@ -215,30 +215,6 @@ pub fn placeholders_have_the_kind_and_then_the_colour<R: Rig>() {
     trial.read(handle, 0, 0).assert_near(&Picture::from_fn(1, 1, |_, _| orange), 26, "the placeholder");
 }
 
-/// The old pixels stay, the failure is reported, and a new load has the new pixels.
-pub fn an_edited_file_is_never_mixed_with_the_old<R: Rig>() {
-    let mut trial = Trial::<R>::new(16 * MIB);
-    let (old, new) = (Fixture::new(1, 512, 512, Format::Bc1), Fixture::new(2, 512, 512, Format::Bc1));
-    let path = trial.write(&old);
-    let handle = trial.pool.load(&path).unwrap();
-    trial.settle(&[(handle, Detail::Level(2))]);
-
-    // File times may be as coarse as a clock tick.
-    std::thread::sleep(std::time::Duration::from_millis(30));
-    std::fs::write(&path, new.dds()).unwrap();
-    trial.settle(&[(handle, Detail::Full)]);
-    trial.assert_shows_from(handle, &old, 2);
-    let (loaded, failures) = trial.reports(handle);
-    assert!(
-        loaded == 1 && failures.len() == 1 && failures[0].contains("1.dds: the file has changed"),
-        "{failures:?}"
-    );
-
-    let reloaded = trial.pool.load(&path).unwrap();
-    trial.pool.wait(reloaded, Detail::Full).unwrap();
-    trial.assert_shows_from(reloaded, &new, 0);
-}
-
 /// Every public file that must be read matches an independent reader.
 pub fn the_corpus_reads_back<R: Rig>() {
     let mut trial = Trial::<R>::new(64 * MIB);

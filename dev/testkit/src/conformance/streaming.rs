@@ -6,19 +6,18 @@ use std::time::Duration;
 use texpool::{Detail, Error, Format, LoadOptions, Priority};
 
 use super::{MIB, Rig, Trial};
-use crate::{Fixture, Picture, png, txd};
+use crate::{Fixture, Picture, png};
 
 /// Opening reads no texels, and a level is read from its own offset.
 pub fn only_headers_and_wanted_levels_are_read<R: Rig>() {
     let mut trial = Trial::<R>::new(64 * MIB);
-    let fixture = Fixture::new(1, 1024, 1024, Format::Bc3);
-    let dictionary =
-        trial.pool.open(trial.folder.write("pack.txd", &txd(&vec![fixture.raster("t", 9); 4]))).unwrap();
+    let fixtures = [1, 2, 3, 4, 5].map(|seed| Fixture::new(seed, 1024, 1024, Format::Bc3));
+    let dictionary = trial.open("pack.txd", &[0, 1, 2, 3].map(|index| ("t", fixtures[index])));
     let mut handles = trial.pool.textures(dictionary);
-    handles.push(trial.load(&fixture));
+    handles.push(trial.load(&fixtures[4]));
     assert!(trial.pool.stats().bytes_read < 1000);
     trial.settle(&handles.iter().map(|&handle| (handle, Detail::Pixels(256.0))).collect::<Vec<_>>());
-    handles.iter().for_each(|&handle| trial.assert_shows_from(handle, &fixture, 2));
+    handles.iter().zip(&fixtures).for_each(|(&handle, fixture)| trial.assert_shows_from(handle, fixture, 2));
     // Levels 2 and below are 87,408 bytes.
     assert!(trial.pool.stats().bytes_read < 5 * 95_000, "{:?}", trial.pool.stats());
 }
@@ -40,10 +39,10 @@ pub fn a_large_png_is_spread_over_frames<R: Rig>() {
         frames += trial.run_until(&[(handle, Detail::Full), (small, Detail::Full)], |trial| {
             trial.resident(small).is_some()
         });
-        assert_eq!(trial.resident(handle), None, "the small one had to wait for the large");
+        assert_ne!(trial.resident(handle), Some(0), "the small one had to wait for the large");
         frames += trial.run_until(&[(handle, Detail::Full)], |trial| {
             assert!(trial.pool.stats().working_bytes <= trial.pool.config().working_memory);
-            trial.resident(handle).is_some()
+            trial.resident(handle) == Some(0)
         });
     });
     assert!(frames >= 89, "89 MB went up in {frames} frames");

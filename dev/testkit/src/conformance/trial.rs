@@ -6,11 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use texpool::{Config, Detail, Event, Handle, Pool};
+use texpool::{Cache, Config, Detail, Dictionary, Error, Event, Handle, Pool, Shape};
 
-use super::Rig;
-use super::watched::{Counts, Watched};
-use crate::{Fixture, Folder, Picture};
+use super::watched::{Counts, Quirks, Watched};
+use super::{MIB, Rig};
+use crate::{Fixture, Folder, Picture, process, txd_of};
 
 pub struct Trial<R: Rig> {
     pub pool: Pool<Watched<R::Backend>>,
@@ -19,6 +19,7 @@ pub struct Trial<R: Rig> {
     /// Virtual time.
     pub now: Instant,
     pub events: Vec<Event>,
+    capacity: u64,
     /// What use may not pass: the budget, or the last one while a cut takes effect.
     ceiling: u64,
     /// The device texture that a host with bind groups would be holding.
@@ -38,17 +39,18 @@ impl<R: Rig> Trial<R> {
         static ALONE: Mutex<()> = Mutex::new(());
         let alone = ALONE.lock().unwrap_or_else(PoisonError::into_inner);
         let mut config = Config::with_budget(budget);
-        config.idle_limit = None;
+        let (folder, now) = (Folder::new(), Instant::now());
+        (config.idle_limit, config.cache) = (None, Some(Cache::at(folder.path().join("cache"))));
         change(&mut config);
         let (rig, counts) = (R::default(), Arc::<Counts>::default());
         let pool = Pool::new(Watched::new(rig.backend(budget), R::QUIRKS, counts.clone()), config).unwrap();
-        let (folder, now) = (Folder::new(), Instant::now());
         Self {
             pool,
             counts,
             folder,
             now,
             events: Vec::new(),
+            capacity: budget,
             ceiling: budget,
             bound: HashMap::new(),
             rig,
@@ -67,6 +69,62 @@ impl<R: Rig> Trial<R> {
     /// Loads each, to be selected at full detail.
     pub fn load_all(&self, fixtures: &[Fixture]) -> Vec<(Handle, Detail)> {
         fixtures.iter().map(|fixture| (self.load(fixture), Detail::Full)).collect()
+    }
+
+    /// Writes and opens a TXD.
+    pub fn open(&self, file: &str, textures: &[(&str, Fixture)]) -> Dictionary {
+        self.pool.open(self.folder.write(file, &txd_of(textures))).unwrap()
+    }
+
+    #[track_caller]
+    pub fn find(&self, dictionary: Dictionary, name: &str) -> Handle {
+        self.pool.find(dictionary, name).expect("the name is there")
+    }
+
+    /// Each texture of the dictionaries, to be selected at full detail.
+    pub fn all_of(&self, dictionaries: &[Dictionary]) -> Vec<(Handle, Detail)> {
+        let handles = dictionaries.iter().flat_map(|&dictionary| self.pool.textures(dictionary));
+        handles.map(|handle| (handle, Detail::Full)).collect()
+    }
+
+    /// Really destroys the device, and does not tell the pool.
+    pub fn destroy_device(&self) {
+        if !self.counts.faults.is_lost.swap(true, Relaxed) {
+            self.rig.destroy_device();
+        }
+    }
+
+    pub fn lose_device(&mut self) {
+        self.destroy_device();
+        self.pool.device_lost();
+    }
+
+    pub fn new_device(&mut self, quirks: Quirks) -> Result<(), Error> {
+        self.lose_device();
+        self.counts.faults.is_lost.store(false, Relaxed);
+        let rig = R::default();
+        self.pool.replace_device(Watched::new(rig.backend(self.capacity), quirks, self.counts.clone()))?;
+        self.rig = rig;
+        Ok(())
+    }
+
+    /// Streams in all that `load` gives, and checks that the process keeps no copy of its texels.
+    #[track_caller]
+    pub fn assert_kept_once(&mut self, load: impl FnOnce(&mut Self) -> Vec<(Handle, Detail)>) {
+        let (before, mut selections) =
+            (process::memory_bytes().saturating_sub(self.device_bytes()), Vec::new());
+        selections.extend(load(self));
+        let kept = allocation_counter::measure(|| {
+            self.settle(&selections);
+            self.run_until(&selections, |trial| trial.pool.stats().working_bytes == 0);
+        });
+        let texels: u64 =
+            selections.iter().map(|&(handle, _)| self.pool.info(handle).unwrap().shape.bytes()).sum();
+        assert!(self.device_bytes() >= texels && texels > 39 * MIB, "only {} bytes", self.device_bytes());
+        assert!(kept.bytes_current < MIB as i64, "the calling thread kept {} bytes", kept.bytes_current);
+        // A software device's textures are in the process too.
+        let extra = process::memory_bytes().saturating_sub(before + self.device_bytes());
+        assert!(extra < 16 * MIB, "{extra} bytes are held beyond the device's {}", self.device_bytes());
     }
 
     pub fn device_bytes(&self) -> u64 {
@@ -151,11 +209,12 @@ impl<R: Rig> Trial<R> {
         R::levels(self.pool.view(handle).0)
     }
 
-    /// Checks every level and layer of the view against the file, from the resident level down.
+    /// Checks every stored level and layer of the view against the file, from the resident level down.
     #[track_caller]
     pub fn assert_shows(&self, handle: Handle, fixture: &Fixture) {
         let top = self.resident(handle).expect("something is resident");
-        assert_eq!(self.levels(handle), fixture.shape.levels - top, "levels of {fixture:?}");
+        let Shape { width, height, .. } = fixture.shape;
+        assert_eq!(self.levels(handle), width.max(height).ilog2() + 1 - top, "levels of {fixture:?}");
         for (level, layer) in (top..fixture.shape.levels)
             .flat_map(|level| (0..fixture.shape.layers).map(move |layer| (level, layer)))
         {
@@ -168,6 +227,15 @@ impl<R: Rig> Trial<R> {
     pub fn assert_shows_from(&self, handle: Handle, fixture: &Fixture, level: u32) {
         assert_eq!(self.resident(handle), Some(level), "resident level of {fixture:?}");
         self.assert_shows(handle, fixture);
+    }
+
+    /// Selects each at full detail until it has settled, and checks it.
+    #[track_caller]
+    pub fn assert_settles_on(&mut self, expected: &[(Handle, Fixture)]) {
+        self.settle(&expected.iter().map(|&(handle, _)| (handle, Detail::Full)).collect::<Vec<_>>());
+        for (handle, fixture) in expected {
+            self.assert_shows_from(*handle, fixture, 0);
+        }
     }
 
     /// How often a handle was reported as loaded, and the messages of its failures.

@@ -1,8 +1,8 @@
-//! Wraps a back end, to count what the pool does without asking the pool.
+//! Wraps a back end, to count what the pool does without asking the pool, and to make it fail.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use texpool::{Backend, Band, Error, Fence, Format, Shape};
@@ -32,6 +32,31 @@ pub struct Counts {
     pub peak_bytes: AtomicU64,
     pub written: AtomicU64,
     pub created: AtomicU64,
+    pub rooms_made: AtomicU64,
+    pub faults: Faults,
+}
+
+#[derive(Default)]
+pub struct Faults {
+    /// The bytes that the device really has for textures, unless 0.
+    pub memory: AtomicU64,
+    /// So many of the next allocations are refused.
+    pub refusals: AtomicU64,
+    /// The device is lost in this call from now, unless 0.
+    pub lost_in: AtomicU64,
+    pub is_lost: AtomicBool,
+}
+
+impl Faults {
+    fn check_alive(&self) -> Result<(), Error> {
+        self.is_lost.fetch_or(count_down(&self.lost_in) == Some(1), Relaxed);
+        if self.is_lost.load(Relaxed) { Err(Error::DeviceLost) } else { Ok(()) }
+    }
+}
+
+/// Returns what it was, unless that is 0.
+fn count_down(count: &AtomicU64) -> Option<u64> {
+    count.try_update(Relaxed, Relaxed, |count| count.checked_sub(1)).ok()
 }
 
 pub struct Life {
@@ -51,11 +76,20 @@ pub struct Watched<B> {
     finished: Fence,
     /// What had finished at each of the last few polls.
     delayed: VecDeque<Fence>,
+    is_abandoned: bool,
 }
 
 impl<B: Backend> Watched<B> {
     pub fn new(inner: B, quirks: Quirks, counts: Arc<Counts>) -> Self {
-        Self { inner, quirks, counts, submitted: 0, finished: 0, delayed: VecDeque::new() }
+        Self {
+            inner,
+            quirks,
+            counts,
+            submitted: 0,
+            finished: 0,
+            delayed: VecDeque::new(),
+            is_abandoned: false,
+        }
     }
 
     fn watch(&self, texture: B::Texture, bytes: u64) -> (B::Texture, Arc<Life>) {
@@ -69,6 +103,11 @@ impl<B: Backend> Watched<B> {
                 used_until: AtomicU64::new(0),
             }),
         )
+    }
+
+    fn check_usable(&self) -> Result<(), Error> {
+        assert!(!self.is_abandoned, "a lost device was called");
+        self.counts.faults.check_alive()
     }
 
     fn touch<'a>(&self, (texture, life): &'a (B::Texture, Arc<Life>)) -> &'a B::Texture {
@@ -98,6 +137,8 @@ impl<B: Backend> Backend for Watched<B> {
     }
 
     fn offer_staging(&mut self, bytes: u64) -> Result<u64, Error> {
+        self.counts.faults.check_alive()?;
+        self.is_abandoned = false;
         self.inner.offer_staging(bytes)
     }
 
@@ -114,13 +155,26 @@ impl<B: Backend> Backend for Watched<B> {
     }
 
     fn placeholder(&mut self, shape: &Shape, colour: [u8; 4]) -> Result<Self::Texture, Error> {
+        self.check_usable()?;
         self.inner.placeholder(shape, colour).map(|texture| self.watch(texture, 0))
     }
 
     fn create(&mut self, shape: &Shape, deadline: Option<Instant>) -> Result<Option<Self::Texture>, Error> {
         let bytes = self.padded_bytes(shape).expect("only shapes that the device takes are created");
         assert!(bytes >= shape.bytes());
+        self.check_usable()?;
+        let Counts { faults, bytes: held, .. } = &*self.counts;
+        if count_down(&faults.refusals).is_some()
+            || (1..held.load(Relaxed) + bytes).contains(&faults.memory.load(Relaxed))
+        {
+            return Err(Error::OutOfMemory);
+        }
         Ok(self.inner.create(shape, deadline)?.map(|texture| self.watch(texture, bytes)))
+    }
+
+    fn make_room(&mut self) {
+        self.counts.rooms_made.fetch_add(1, Relaxed);
+        self.inner.make_room();
     }
 
     fn write(
@@ -130,6 +184,7 @@ impl<B: Backend> Backend for Watched<B> {
         band: Band,
         bytes: &[u8],
     ) -> Result<u32, Error> {
+        self.check_usable()?;
         let rows = self.inner.write(self.touch(texture), shape, band, bytes)?;
         self.counts.written.fetch_add(u64::from(rows) * shape.row_bytes(band.level) as u64, Relaxed);
         Ok(rows)
@@ -141,11 +196,13 @@ impl<B: Backend> Backend for Watched<B> {
     }
 
     fn submit(&mut self) -> Result<Fence, Error> {
+        self.check_usable()?;
         self.submitted = self.inner.submit()?;
         Ok(self.submitted)
     }
 
     fn finished(&mut self, block: bool) -> Result<Fence, Error> {
+        self.check_usable()?;
         self.delayed.push_back(self.inner.finished(block)?);
         let hidden = if block { 0 } else { self.quirks.frames_in_flight };
         let due = self.delayed.len().saturating_sub(hidden);
@@ -156,12 +213,20 @@ impl<B: Backend> Backend for Watched<B> {
     fn destroy(&mut self, (texture, life): Self::Texture) {
         let used_until = life.used_until.swap(DEAD, Relaxed);
         assert!(
-            used_until <= self.finished || std::thread::panicking(),
+            used_until <= self.finished
+                || used_until != DEAD && self.is_abandoned
+                || std::thread::panicking(),
             "a texture was destroyed twice, or while in flight"
         );
         self.counts.textures.fetch_sub(1, Relaxed);
         self.counts.bytes.fetch_sub(life.bytes, Relaxed);
         self.inner.destroy(texture);
+    }
+
+    fn abandon(&mut self) {
+        (self.is_abandoned, self.finished) = (true, self.submitted);
+        self.delayed.clear();
+        self.inner.abandon();
     }
 
     fn view<'a>(&'a self, texture: &'a Self::Texture) -> Self::View<'a> {

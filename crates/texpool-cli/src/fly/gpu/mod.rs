@@ -27,6 +27,7 @@ type Instance = [[f32; 3]; 6];
 pub struct Gpu {
     device: Device,
     queue: wgpu::Queue,
+    window: Option<Surface>,
     screen: Option<Screen>,
     pipeline: wgpu::RenderPipeline,
     sampler: wgpu::Sampler,
@@ -44,6 +45,7 @@ impl Gpu {
         let (device, queue) =
             pollster::block_on(adapter.request_device(&Wgpu::device_descriptor(&adapter, budget)))?;
         let screen = window
+            .clone()
             .zip(surface)
             .map(|(window, surface)| Screen::new(window, surface, &adapter, &device))
             .transpose()?;
@@ -80,6 +82,7 @@ impl Gpu {
             groups: HashMap::new(),
             device,
             queue,
+            window,
             screen,
         };
         Ok((renderer, backend))
@@ -154,6 +157,20 @@ impl Renderer for Gpu {
 
     fn forget(&mut self, handle: Handle) {
         self.groups.remove(&Some(handle));
+    }
+
+    fn lose_device(&mut self) -> Result<()> {
+        // A window takes one surface at a time.
+        self.screen = None;
+        self.device.destroy();
+        self.device.poll(wgpu::PollType::wait_indefinitely())?;
+        Ok(())
+    }
+
+    fn new_device(&mut self, pool: &Pool<Wgpu>) -> Result<Wgpu> {
+        let (renderer, backend) = Self::new(self.window.clone(), pool.config().budget)?;
+        *self = renderer;
+        Ok(backend)
     }
 
     fn present(&mut self) -> Result<()> {

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use texpool::formats::halve;
-use texpool::{ColourSpace, Format, Shape};
+use texpool::{Cache, ColourSpace, Format, Shape};
 
 use crate::output::note;
 use canvas::TILE;
@@ -24,22 +24,23 @@ const FOLDER: &str = "fly-pack-1";
 /// Down to this level a tile is at least one block.
 const LAST_TILED_LEVEL: u32 = (TILE / 4).ilog2();
 
+pub fn paths(cache: &Cache) -> Vec<PathBuf> {
+    (0..FACADES).map(|seed| cache.folder().join(FOLDER).join(format!("facade-{seed:02}.dds"))).collect()
+}
+
 /// The pack's files, which are kept in the cache folder for the next run.
 pub fn generate() -> Result<Vec<PathBuf>> {
-    let cache = std::env::var_os("TEXPOOL_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let cache = cache
-        .or_else(|| Some(dirs::cache_dir()?.join("texpool")))
-        .context("there is no cache folder: set TEXPOOL_CACHE_DIR")?;
-    let folder = cache.join(FOLDER);
-    let paths: Vec<PathBuf> = (0..FACADES).map(|seed| folder.join(format!("facade-{seed:02}.dds"))).collect();
+    let cache = crate::cache::standard()?;
+    let (paths, folder) = (paths(&cache), cache.folder().join(FOLDER));
     let missing: Vec<(u64, &PathBuf)> = (0..).zip(&paths).filter(|(_, path)| !path.exists()).collect();
     if !missing.is_empty() {
         note(format_args!("Generating {} textures in {folder:?}.", missing.len()));
-        let written = std::fs::create_dir_all(&folder).map_err(anyhow::Error::from);
-        let written = written.and_then(|()| {
+        let write_all = || {
+            cache.create()?;
+            std::fs::create_dir_all(&folder)?;
             missing.par_iter().try_for_each(|&(seed, path)| write(&Facade::new(seed), &folder, path))
-        });
-        written.with_context(|| {
+        };
+        write_all().with_context(|| {
             format!("cannot write the pack to {folder:?}; TEXPOOL_CACHE_DIR can name another place")
         })?;
     }
@@ -57,8 +58,7 @@ fn write(facade: &Facade, folder: &Path, path: &Path) -> Result<()> {
     let mut tiles = facade.tiles.clone();
     for level in 0..LAST_TILED_LEVEL {
         let side = TILE >> level;
-        let blocks: Vec<Vec<u8>> =
-            tiles.iter().map(|tile| compress(tile, side, side)).collect::<Result<_>>()?;
+        let blocks: Vec<Vec<u8>> = tiles.iter().map(|tile| compress(tile, side, side)).collect();
         assemble(facade, &blocks, side / 4, &mut out)?;
         tiles = tiles.iter().map(|tile| halve(tile, side, side, ColourSpace::Srgb)).collect();
     }
@@ -66,7 +66,7 @@ fn write(facade: &Facade, folder: &Path, path: &Path) -> Result<()> {
     assemble(facade, &tiles, TILE >> LAST_TILED_LEVEL, &mut whole)?;
     for level in LAST_TILED_LEVEL..shape.levels {
         let (width, height) = shape.level_size(level);
-        out.write_all(&compress(&whole, width, height)?)?;
+        out.write_all(&compress(&whole, width, height))?;
         whole = halve(&whole, width, height, ColourSpace::Srgb);
     }
     out.into_inner()?.persist(path)?;
@@ -82,12 +82,8 @@ fn assemble(facade: &Facade, tiles: &[Vec<u8>], rows: u32, out: &mut impl Write)
     Ok(())
 }
 
-fn compress(rgba: &[u8], width: u32, height: u32) -> Result<Vec<u8>> {
-    let image = dds::ImageView::new(rgba, dds::Size::new(width, height), dds::ColorFormat::RGBA_U8)
-        .context("a level has the wrong size")?;
-    let mut options = dds::EncodeOptions::default();
-    options.quality = dds::CompressionQuality::Fast;
-    let mut blocks = Vec::new();
-    dds::encode(&mut blocks, image, dds::Format::BC1_UNORM, None, &options)?;
-    Ok(blocks)
+fn compress(rgba: &[u8], width: u32, height: u32) -> Vec<u8> {
+    let mut blocks = vec![0; Shape::flat(width, height, Format::Bc1).level_bytes(0) as usize];
+    texpool::formats::compress(Format::Bc1, rgba, width, &mut blocks);
+    blocks
 }

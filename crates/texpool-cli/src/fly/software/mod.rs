@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 
 use anyhow::{Result, anyhow};
 use rayon::prelude::*;
-use texpool::{Handle, Heap, Pool};
+use texpool::{Backend, Handle, Heap, Pool};
 
 use super::face::Face;
 use super::window::Surface;
@@ -59,6 +59,15 @@ impl Renderer for Software {
     }
 
     fn forget(&mut self, _: Handle) {}
+
+    // The old heap goes with the old back end.
+    fn lose_device(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn new_device(&mut self, pool: &Pool<Heap>) -> Result<Heap> {
+        Ok(Heap::new(pool.backend().capacity())?)
+    }
 
     fn present(&mut self) -> Result<()> {
         let Some(screen) = &mut self.screen else { return Ok(()) };

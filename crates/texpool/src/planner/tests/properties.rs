@@ -20,8 +20,8 @@ fn random_operation(world: &mut World, random: &mut Rng) {
             settings.size_cap = random.choice([None, None, Some(16), Some(500)]).unwrap()
         }),
         4 => world.configure(|settings| settings.detail_bias = random.i32(-2..3)),
-        5 => _ = world.planner.pin(id, octave),
-        6 | 7 => world.planner.unpin(id),
+        5 => _ = world.planner.check_pin(id, octave).map(|()| world.planner.set_pin(id, Some(octave))),
+        6 | 7 => world.planner.set_pin(id, None),
         8 | 9 => world.planner.prefetch(id, octave),
         10 => world
             .planner

@@ -152,7 +152,7 @@ fn prefetch_takes_idle_memory_and_never_visible_detail() {
 fn a_cut_keeps_pixels_on_screen_and_beats_pins() {
     let mut world = World::with_textures(64 * MIB, 40, 1024);
     world.look_at((1..40).map(|id| (id, 10)));
-    world.planner.pin(0, 10).unwrap();
+    world.planner.set_pin(0, Some(10));
     world.run(60);
     world.build_frames = 1;
     world.configure(|settings| settings.budget = MIB);
@@ -178,7 +178,7 @@ fn a_cut_holds_even_if_no_build_ever_finishes() {
 #[test]
 fn only_what_is_selected_or_changing_is_planned() {
     let mut world = World::with_textures(256 * MIB, 2000, 64);
-    (0..500).for_each(|id| world.planner.pin(id, 6).unwrap());
+    (0..500).for_each(|id| world.planner.set_pin(id, Some(6)));
     world.look_at((1000..1010).map(|id| (id, 6)));
     world.run(100);
     assert_eq!((world.resident.len(), world.planner.active.len()), (2000, 10));
