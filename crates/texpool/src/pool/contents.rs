@@ -205,17 +205,15 @@ impl<B: Backend> Pool<B> {
     }
 
     pub(super) fn read_failed(&mut self, id: Id, server: Handle, error: Error) {
-        let is_member = |pool: &Self| {
-            pool.tenants.get(server.index).is_some_and(|tenant| tenant.handle == server && tenant.own == id)
-        };
         // Its file may have been reloaded.
         self.hear_of(server.index);
-        if is_member(self) {
+        let is_member = self.tenants.get(server.index).is_some_and(|tenant| tenant.handle == server && tenant.own == id);
+        if is_member {
             self.tenants[server.index].cannot_serve = true;
         }
         if self.builds.has(id) {
             match self.server(id) {
-                Some(slot) if !self.tenants[slot].cannot_serve => self.restart(id),
+                Some(slot) if !is_member || !self.tenants[slot].cannot_serve => self.restart(id),
                 _ => self.fail(id, error),
             }
         }

@@ -273,6 +273,7 @@ impl<R: Rig> Simulation<R> {
         }
         self.trial.pool.set_budget(BUDGET);
         self.owners.iter().for_each(|&owner| self.trial.pool.set_owner_cap(owner, None).unwrap());
+        self.check();
         while self.trial.pool.stats().working_budget_bytes < BUDGET {
             self.trial.now += Duration::from_secs(40);
             self.check();
@@ -289,10 +290,10 @@ impl<R: Rig> Simulation<R> {
         self.identified.clear();
         for (handle, expected) in self.handles().into_iter().filter(|(_, expected)| expected.is_sound) {
             // It fails if another frame of its animation cannot be read.
-            _ = self.trial.pool.wait(handle, Detail::Full);
+            let result = self.trial.pool.wait(handle, Detail::Full);
             assert_eq!(
                 (self.shown(handle), self.trial.resident(handle)),
-                (expected.contents.first().copied(), Some(0))
+                (expected.contents.first().copied(), Some(0)), "{handle:?} after {result:?}"
             );
         }
     }
