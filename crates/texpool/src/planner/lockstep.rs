@@ -35,7 +35,7 @@ impl Planner {
             let available = if entry.is_complete() { entry.building } else { entry.resident };
             if entry.target < available {
                 least = least.min(if available == ABSENT { 0 } else { entry.ladder.octave(available) });
-                is_moving |= entry.is_building();
+                is_moving |= entry.is_building() && !entry.is_complete();
             }
         }
         // If the others cannot go on, these may be holding the memory that they need.

@@ -81,10 +81,6 @@ impl<T> Builds<T> {
         self.by_id.contains_key(&id)
     }
 
-    pub fn unborn(&self) -> Vec<Id> {
-        self.by_id.iter().filter(|(_, build)| build.texture.is_none()).map(|(&id, _)| id).collect()
-    }
-
     /// Stops them all, and returns their textures.
     pub fn abandon(&mut self) -> impl Iterator<Item = T> {
         (self.unborn_bytes, self.complete) = Default::default();
@@ -139,6 +135,17 @@ impl<B: Backend> Pool<B> {
                 Action::Defer(id) => self.report_loaded(id),
             }
         }
+    }
+
+    /// What the device has really allocated.
+    pub(super) fn held_bytes(&self) -> u64 {
+        self.planner.ledger.used() - self.builds.unborn_bytes
+    }
+
+    pub(super) fn cancel_unborn(&mut self) {
+        let unborn = self.builds.by_id.iter().filter(|(_, build)| build.texture.is_none());
+        unborn.for_each(|(&id, _)| self.planner.cancel(id));
+        self.take_actions();
     }
 
     /// Queues the reads and copies of new builds.
@@ -203,8 +210,7 @@ impl<B: Backend> Pool<B> {
             Ok(texture) => {
                 (build.texture, self.pressure.has_spared) = (texture, false);
                 self.builds.unborn_bytes -= bytes;
-                let held = self.planner.ledger.used() - self.builds.unborn_bytes;
-                self.stats.peak_device_bytes = self.stats.peak_device_bytes.max(held);
+                self.stats.peak_device_bytes = self.stats.peak_device_bytes.max(self.held_bytes());
             }
             Err(Error::OutOfMemory) => self.refused(id, bytes),
             // The host has not said so yet, and the texture is not at fault.

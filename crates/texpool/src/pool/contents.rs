@@ -182,14 +182,12 @@ impl<B: Backend> Pool<B> {
 
     /// A worker has found that another content has the same texels.
     pub(super) fn merge(&mut self, id: Id, digest: &Digest) {
-        match self.loader.twins().holder(digest) {
-            Some(twin) => {
-                // It has just one, as nothing joins a content before its own search.
-                let slot = self.contents[id].first_member;
-                self.set_own(slot, twin);
-                self.report(slot);
-            }
-            None => self.restart(id),
+        let Some(twin) = self.loader.twins().holder(digest).filter(|&twin| twin != id) else {
+            return self.restart(id);
+        };
+        for slot in self.members.iter(self.contents[id].first_member).collect::<Vec<_>>() {
+            self.set_own(slot, twin);
+            self.report(slot);
         }
     }
 
@@ -207,7 +205,8 @@ impl<B: Backend> Pool<B> {
     pub(super) fn read_failed(&mut self, id: Id, server: Handle, error: Error) {
         // Its file may have been reloaded.
         self.hear_of(server.index);
-        let is_member = self.tenants.get(server.index).is_some_and(|tenant| tenant.handle == server && tenant.own == id);
+        let is_member =
+            self.tenants.get(server.index).is_some_and(|tenant| tenant.handle == server && tenant.own == id);
         if is_member {
             self.tenants[server.index].cannot_serve = true;
         }

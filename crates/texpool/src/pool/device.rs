@@ -113,10 +113,10 @@ impl<B: Backend> Pool<B> {
             self.pressure.is_draining = true;
             return;
         }
-        let held = self.planner.ledger.used() - self.builds.unborn_bytes;
+        let held = self.held_bytes();
         tracing::warn!(held, bytes, "the device is out of memory, so textures get less detail");
-        self.builds.unborn().into_iter().chain([id]).for_each(|id| self.planner.cancel(id));
-        self.take_actions();
+        self.restart(id);
+        self.cancel_unborn();
         let budget = self.working_budget();
         let pressure = &mut self.pressure;
         pressure.ceiling = Some((held + bytes / 2).min(budget.saturating_sub(bytes / 2)));

@@ -194,7 +194,12 @@ impl<B: Backend> Pool<B> {
             self.backend.destroy(texture);
             self.planner.freed(bytes);
         }
-        Ok(self.planner.ledger.retired < before)
+        let has_freed = self.planner.ledger.retired < before;
+        // Once use is under a lowered budget, builds that were planned for the old one must not undo that.
+        if (self.held_bytes()..self.planner.ledger.used()).contains(&self.working_budget()) {
+            self.cancel_unborn();
+        }
+        Ok(has_freed)
     }
 
     /// Begins the planned builds, and sets the device and the workers going.

@@ -293,7 +293,8 @@ impl<R: Rig> Simulation<R> {
             let result = self.trial.pool.wait(handle, Detail::Full);
             assert_eq!(
                 (self.shown(handle), self.trial.resident(handle)),
-                (expected.contents.first().copied(), Some(0)), "{handle:?} after {result:?}"
+                (expected.contents.first().copied(), Some(0)),
+                "{handle:?} after {result:?}"
             );
         }
     }
