@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use texpool::{Backend, Config, Detail, Handle, Heap, Pool};
@@ -15,7 +15,7 @@ use crate::table::{Goal, Table};
 const SELECTED: usize = 500;
 
 pub fn run(table: &mut Table) -> Result<()> {
-    let [select, scale] = interleave(3, ["select", "scale"], |name| probe::run(&[name]))?;
+    let [select, layered, scale] = interleave(3, ["select", "layered", "scale"], |name| probe::run(&[name]))?;
     table.add(
         "select, 100,000 handles, random order",
         select["select"],
@@ -31,6 +31,8 @@ pub fn run(table: &mut Table) -> Result<()> {
         "ns",
         Goal::None,
     );
+    let unlayered = Some(("without", select["select"]));
+    table.add("- with a layer over half of them", layered["select"], unlayered, "ns", Goal::Within(1.1));
     for (work, name) in
         [("next_frame, 500 of 100,000 selected", "still"), ("- with 5 of them new each frame", "moving")]
     {
@@ -57,23 +59,27 @@ pub fn run(table: &mut Table) -> Result<()> {
 }
 
 /// A pool with a thousand resident textures from each of `files` dictionaries, all idle, in random order.
-fn filled_pool(gpu: &Gpu, files: usize) -> Result<(Pool<Wgpu>, Vec<Handle>)> {
+pub fn filled_pool(gpu: &Gpu, files: usize) -> Result<(Pool<Wgpu>, Vec<Handle>)> {
     let mut pool = gpu.pool()?;
     let mut handles = Vec::new();
     for path in &packs::files("dictionaries")?[..files] {
         handles.extend(pool.textures(pool.open(path)?));
     }
-    handles.iter().for_each(|&handle| pool.request(handle, Detail::Full));
-    pool.wait_for_selected()?;
+    probe::load_fully(&mut pool, &handles)?;
     gpu.finish()?;
     (0..30).try_for_each(|_| pool.next_frame().map(drop))?;
     fastrand::Rng::with_seed(1).shuffle(&mut handles);
     Ok((pool, handles))
 }
 
-pub fn probe_select() -> Result<Figures> {
+pub fn probe_select(is_layered: bool) -> Result<Figures> {
     let gpu = Gpu::new(true)?;
     let (mut pool, handles) = filled_pool(&gpu, 100)?;
+    for pair in handles.chunks(2).filter(|_| is_layered) {
+        pool.replace(pair[0], pair[1])?;
+    }
+    probe::load_fully(&mut pool, &handles)?;
+    (0..30).try_for_each(|_| pool.next_frame().map(drop))?;
     // Boxed, so that the maps are as dense as the pool's own table.
     let entries =
         || handles.iter().map(|&handle| (handle.index() as u64, Box::new(pool.view(handle).clone())));
@@ -146,7 +152,7 @@ fn stream<B: Backend>(mut pool: Pool<B>, pack: &str) -> Result<Figures> {
         let started = Instant::now();
         pool.next_frame()?;
         times.push(milliseconds(started.elapsed()));
-        std::thread::sleep(Duration::from_micros(16_667).saturating_sub(started.elapsed()));
+        probe::pace(started);
     }
     let (frames, first) = (times.len() as f64, times[0]);
     Ok(figures([

@@ -16,19 +16,21 @@ use crate::table::{Goal, Table};
 const ROUNDS: usize = 9;
 
 pub fn run(table: &mut Table) -> Result<()> {
-    let large = measure("large", ["usual", "careful", "limit", "wait", "frames", "first"])?;
-    let small = measure("small", ["usual", "careful", "limit", "wait", "frames", "singly"])?;
+    let large = measure("large", ["usual", "careful", "limit", "wait", "frames", "first", "private"])?;
+    let small = measure("small", ["usual", "careful", "limit", "wait", "frames", "singly", "private"])?;
     let rows = [
         (&large, "100 DDS, 400 MiB, to full detail", "wait", "usual", Goal::Faster(2.0)),
         (&large, "", "wait", "careful", Goal::None),
         (&large, "", "wait", "limit", Goal::Within(1.3)),
         (&large, "- streamed, frames back to back", "frames", "usual", Goal::None),
         (&large, "- until each shows its own pixels", "first", "usual", Goal::Faster(50.0)),
+        (&large, "- with the search for equal content", "wait", "private", Goal::Within(1.05)),
         (&small, "10,000 small DDS to full detail", "wait", "usual", Goal::Faster(3.0)),
         (&small, "", "wait", "careful", Goal::Faster(2.0)),
         (&small, "", "wait", "limit", Goal::None),
         (&small, "- with load on each file, not load_all", "singly", "careful", Goal::None),
         (&small, "- streamed, frames back to back", "frames", "usual", Goal::None),
+        (&small, "- with the search for equal content", "wait", "private", Goal::Within(1.05)),
     ];
     for (figures, work, ours, baseline, goal) in rows {
         table.add(work, figures[ours]["ms"], Some((baseline, figures[baseline]["ms"])), "ms", goal);
@@ -55,7 +57,7 @@ fn measure<const N: usize>(
 pub fn run_images(table: &mut Table) -> Result<()> {
     for (pack, times) in [("png", 3.0), ("jpeg", 5.0)] {
         let [image, wait] = interleave(5, ["image", "wait"], |variant| probe::run(&["load", variant, pack]))?;
-        let work = format!("20 {} of 2048x2048, with mips", pack.to_uppercase());
+        let work = format!("20 {} of 2048x2048, with mips, cold", pack.to_uppercase());
         table.add(&work, wait["ms"], Some(("image", image["ms"])), "ms", Goal::Faster(times));
         table.add(
             "- peak memory beyond the texels",
@@ -70,7 +72,7 @@ pub fn run_images(table: &mut Table) -> Result<()> {
 
 pub fn probe(variant: &str, pack: &str) -> Result<Figures> {
     let paths = packs::files(pack)?;
-    let gpu = Gpu::new(matches!(variant, "wait" | "singly" | "frames" | "first"))?;
+    let gpu = Gpu::new(matches!(variant, "wait" | "singly" | "frames" | "first" | "private"))?;
     // This resets the peak.
     std::fs::write("/proc/self/clear_refs", "5")?;
     let idle = memory("VmRSS")?;
@@ -153,31 +155,45 @@ fn upload(
     format: wgpu::TextureFormat,
     levels: &[u8],
 ) -> wgpu::TextureView {
-    let descriptor = wgpu::TextureDescriptor {
+    gpu.device
+        .create_texture_with_data(
+            &gpu.queue,
+            &descriptor((width, height), format),
+            TextureDataOrder::LayerMajor,
+            levels,
+        )
+        .create_view(&Default::default())
+}
+
+pub fn descriptor(
+    (width, height): (u32, u32),
+    format: wgpu::TextureFormat,
+) -> wgpu::TextureDescriptor<'static> {
+    wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         mip_level_count: width.ilog2() + 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format,
-        usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING
+            | wgpu::TextureUsages::COPY_SRC
+            | wgpu::TextureUsages::COPY_DST,
         view_formats: &[],
-    };
-    gpu.device
-        .create_texture_with_data(&gpu.queue, &descriptor, TextureDataOrder::LayerMajor, levels)
-        .create_view(&Default::default())
+    }
 }
 
 fn load_pooled(gpu: &Gpu, paths: &[PathBuf], variant: &str) -> Result<(Pool<Wgpu>, Vec<Handle>)> {
     let mut pool = gpu.pool()?;
     let loads = match variant {
         "singly" => paths.iter().map(|path| pool.load(path)).collect(),
+        "private" => pool.load_all(paths, LoadOptions::default().private()),
         _ => pool.load_all(paths, LoadOptions::default()),
     };
     let handles: Vec<Handle> = loads.into_iter().collect::<Result<_, _>>()?;
     loop {
         handles.iter().for_each(|&handle| _ = pool.select(handle, Detail::Full));
-        if matches!(variant, "wait" | "singly") {
+        if matches!(variant, "wait" | "singly" | "private") {
             pool.wait_for_selected()?;
         }
         pool.next_frame()?;
@@ -192,7 +208,7 @@ fn load_pooled(gpu: &Gpu, paths: &[PathBuf], variant: &str) -> Result<(Pool<Wgpu
 }
 
 /// Reads the last row of blocks of the top level back.
-fn last_row(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Vec<u8>> {
+pub fn last_row(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Vec<u8>> {
     let (block, _) = texture.format().block_dimensions();
     let size =
         (texture.width() / block * texture.format().block_copy_size(None).context("no block size")?).into();

@@ -7,13 +7,20 @@ mod converting;
 mod encoding;
 mod flying;
 mod frames;
+mod hard_disk;
 mod loading;
+mod modding;
 mod opening;
 mod packs;
 mod probe;
+mod ring;
+mod storing;
 mod table;
 
+use std::time::Duration;
+
 use anyhow::{Result, bail};
+use texpool::LoadOptions;
 
 use table::Table;
 
@@ -26,7 +33,18 @@ fn main() -> Result<()> {
             ["load", variant, pack] => loading::probe(variant, pack)?,
             ["open", variant, pack, count] => opening::probe(variant, pack, count.parse()?)?,
             ["convert"] => converting::probe()?,
-            ["select"] => frames::probe_select()?,
+            [name @ ("select" | "layered")] => frames::probe_select(*name == "layered")?,
+            ["cooked", variant, form] => storing::probe_cooked(variant, *form == "compressed")?,
+            ["start", variant, pause] => {
+                storing::probe_start(*variant == "prefetch", Duration::from_millis(pause.parse()?))?
+            }
+            ["buffers", variant] => storing::probe_buffers(*variant == "buffers")?,
+            ["copies", "shared"] => storing::probe_copies(LoadOptions::default())?,
+            ["copies", "private"] => storing::probe_copies(LoadOptions::default().private())?,
+            ["loss", variant] => modding::probe_loss(*variant == "paced")?,
+            ["rounds"] => modding::probe_rounds()?,
+            ["layers", files] => modding::probe_layers(files.parse()?)?,
+            ["watch"] => modding::probe_watch()?,
             ["scale"] => frames::probe_scale()?,
             ["stream", backend, pack] => frames::probe_stream(backend, pack)?,
             ["psnr", first, second] => flying::probe_psnr(first, second),
@@ -37,12 +55,15 @@ fn main() -> Result<()> {
     }
 
     type Group = fn(&mut Table) -> Result<()>;
-    let groups: [(&str, Group); 7] = [
+    let groups: [(&str, Group); 10] = [
         ("load", loading::run),
         ("images", loading::run_images),
         ("open", opening::run),
         ("convert", converting::run),
         ("encode", encoding::run),
+        ("store", storing::run),
+        ("cooked", flying::run_cooked),
+        ("mods", modding::run),
         ("fly", flying::run),
         ("frames", frames::run),
     ];

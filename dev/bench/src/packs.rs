@@ -55,18 +55,35 @@ fn photo(seed: u32) -> image::RgbImage {
     })
 }
 
-fn file(pack: &str, index: u32) -> Result<Vec<u8>> {
-    let dictionary = |count, side| {
-        txd(&(0..count)
-            .map(|seed| Fixture::new(seed, side, side, Format::Bc1).raster(&format!("texture_{seed:04}"), 9))
-            .collect::<Vec<_>>())
+/// Two of these and a number make a name such as games have.
+pub const WORDS: [&str; 24] = [
+    "wall", "roof", "road", "grass", "glass", "door", "metal", "brick", "sign", "wood", "sand", "rock",
+    "tile", "fence", "light", "body", "wheel", "dirt", "old", "dark", "lod", "trim", "floor", "pave",
+];
+
+fn dictionary(file: u32, count: u32, side: u32, levels: u32) -> Vec<u8> {
+    let raster = |seed: u32| {
+        let mut random = fastrand::Rng::with_seed(seed.into());
+        let [first, second] = [(); 2].map(|()| WORDS[random.usize(..WORDS.len())]);
+        let fixture = Fixture::new(seed, side, side, Format::Bc1);
+        fixture
+            .levels(levels.min(fixture.shape.levels))
+            .raster(&format!("{first}_{second}{}", seed % count), 9)
     };
+    txd(&(file * count..(file + 1) * count).map(raster).collect::<Vec<_>>())
+}
+
+fn file(pack: &str, index: u32) -> Result<Vec<u8>> {
+    const ALL: u32 = u32::MAX;
     let mut bytes = Vec::new();
     match pack {
-        "dictionaries" => bytes = dictionary(1000, 4),
+        "dictionaries" => bytes = dictionary(index, 1000, 4, ALL),
         // Five is the median in public files.
-        "txd" => bytes = dictionary(5, 32),
-        "img" => bytes = img(&vec![("entry_0000.txd", dictionary(5, 32)); 10_000]),
+        "txd" => bytes = dictionary(index, 5, 32, ALL),
+        "img" => bytes = img(&vec![("entry_0000.txd", dictionary(0, 5, 32, ALL)); 10_000]),
+        "mods" => bytes = dictionary(index, 6, 1024, ALL),
+        "bare" => bytes = dictionary(index, 8, 1024, 1),
+        "copies" => bytes = Fixture::new(0, 512, 512, Format::Bc1).dds(),
         "png" => photo(index).write_with_encoder(PngEncoder::new_with_quality(
             &mut bytes,
             CompressionType::Default,
@@ -87,6 +104,9 @@ pub fn write() -> Result<Figures> {
         ("dictionaries", 100),
         ("txd", 10_000),
         ("img", 1),
+        ("mods", 100),
+        ("bare", 100),
+        ("copies", 600),
         ("png", 20),
         ("jpeg", 20),
     ] {

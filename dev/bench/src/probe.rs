@@ -1,12 +1,15 @@
 //! What measurements share: running one in its own process, the device, and the figures.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use texpool::{Config, Pool};
+use texpool::{Cache, Config, Detail, Handle, Pool};
 use texpool_wgpu::Wgpu;
+
+use crate::packs;
 
 pub const MIB: f64 = (1 << 20) as f64;
 /// More than any pack needs.
@@ -18,8 +21,27 @@ pub fn figures<const N: usize>(named: [(&str, f64); N]) -> Figures {
     named.map(|(name, value)| (name.into(), value)).into()
 }
 
+/// A command that uses the benchmarks' own cache.
+pub fn command(program: impl AsRef<OsStr>) -> Result<Command> {
+    let mut command = Command::new(program);
+    command.env("TEXPOOL_CACHE_DIR", packs::folder("cache")?);
+    Ok(command)
+}
+
+pub fn clear_cache() -> Result<()> {
+    Cache::at(packs::folder("cache")?).clear()?;
+    Ok(())
+}
+
+/// With an empty cache.
 pub fn run(arguments: &[&str]) -> Result<Figures> {
-    let output = Command::new(std::env::current_exe()?).arg("probe").args(arguments).output()?;
+    clear_cache()?;
+    run_again(arguments)
+}
+
+/// With the cache as the last run left it.
+pub fn run_again(arguments: &[&str]) -> Result<Figures> {
+    let output = command(std::env::current_exe()?)?.arg("probe").args(arguments).output()?;
     ensure!(output.status.success(), "{arguments:?} failed: {}", String::from_utf8_lossy(&output.stderr));
     Ok(serde_json::from_slice(&output.stdout)?)
 }
@@ -60,6 +82,29 @@ pub fn memory(field: &str) -> Result<f64> {
     Ok(value.context("no such field")?.parse::<f64>()? / 1024.0)
 }
 
+/// Ends a frame that began at `started`, at 60 frames a second.
+pub fn pace(started: Instant) {
+    std::thread::sleep(Duration::from_micros(16_667).saturating_sub(started.elapsed()));
+}
+
+pub fn load_fully(pool: &mut Pool<Wgpu>, handles: &[Handle]) -> Result<()> {
+    handles.iter().for_each(|&handle| pool.request(handle, Detail::Full));
+    Ok(pool.wait_for_selected()?)
+}
+
+/// Runs frames until the pool has given its working memory back.
+pub fn rest(pool: &mut Pool<Wgpu>) -> Result<()> {
+    for frame in 0.. {
+        let started = Instant::now();
+        pool.next_frame()?;
+        pace(started);
+        if frame > 20 && pool.stats().working_bytes == 0 {
+            break;
+        }
+    }
+    Ok(())
+}
+
 pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -86,7 +131,11 @@ impl Gpu {
 
     /// A pool with the default settings.
     pub fn pool(&self) -> Result<Pool<Wgpu>> {
-        Ok(Pool::new(Wgpu::new(&self.device, &self.queue), Config::with_budget(AMPLE_BUDGET))?)
+        Ok(Pool::new(self.backend(), Config::with_budget(AMPLE_BUDGET))?)
+    }
+
+    pub fn backend(&self) -> Wgpu {
+        Wgpu::new(&self.device, &self.queue)
     }
 
     /// Waits until the queue is idle.
