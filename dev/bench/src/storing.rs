@@ -24,7 +24,7 @@ pub fn run(table: &mut Table) -> Result<()> {
         table.add("", pool["ms"], Some(("image", usual["ms"])), "ms", Goal::None);
     }
 
-    for pause in ["0", "1000"] {
+    for pause in ["0", "500"] {
         probe::run(&["start", "prefetch", pause])?;
         let [ahead, tails] =
             interleave(3, ["prefetch", "tails"], |variant| probe::run_again(&["start", variant, pause]))?;

@@ -10,6 +10,7 @@ mod worker;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::thread::JoinHandle;
+use std::time::Instant;
 
 use memmap2::MmapMut;
 use parking_lot::{Condvar, Mutex};
@@ -102,13 +103,17 @@ impl Loader {
         &self.shared.twins
     }
 
-    /// Moves the filled parcels, oldest first, to `parcels`. With `block`, waits for one.
-    pub fn receive(&self, parcels: &mut VecDeque<Parcel>, block: bool) {
-        let mut state = self.shared.state.lock();
-        while block && state.parcels.is_empty() {
-            self.shared.has_parcel.wait(&mut state);
+    /// Moves the filled parcels, oldest first, to `parcels`.
+    pub fn receive(&self, parcels: &mut VecDeque<Parcel>) {
+        parcels.append(&mut self.shared.state.lock().parcels);
+    }
+
+    pub fn wait_for_parcel(&self, deadline: Option<Instant>) {
+        let (state, has_none) = (&mut self.shared.state.lock(), |state: &mut State| state.parcels.is_empty());
+        match deadline {
+            Some(deadline) => _ = self.shared.has_parcel.wait_while_until(state, has_none, deadline),
+            None => self.shared.has_parcel.wait_while(state, has_none),
         }
-        parcels.append(&mut state.parcels);
     }
 
     /// Hands over new jobs and emptied parcels.

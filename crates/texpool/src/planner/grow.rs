@@ -113,7 +113,7 @@ impl Planner {
                 continue;
             }
             let ladder = &entry.ladder;
-            let is_tail_first = scope == Scope::Everything
+            let is_tail_first = (scope == Scope::Everything || !self.recovering.is_empty())
                 && entry.resident == ABSENT
                 && ladder.tail != ABSENT
                 && entry.target < ladder.tail

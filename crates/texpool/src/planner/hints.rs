@@ -85,6 +85,10 @@ impl Planner {
         self.recovering = recovering;
     }
 
+    pub fn lost_tails(&self) -> Vec<(Id, Octave)> {
+        self.recovering.iter().filter(|&&id| self.knows(id)).map(|&id| (id, 0)).collect()
+    }
+
     /// Ends the wait for tails once each is there or has no room.
     pub(super) fn check_recovery(&mut self) {
         let entries = &self.entries.0;

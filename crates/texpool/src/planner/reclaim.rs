@@ -142,7 +142,11 @@ impl Planner {
 
     /// Leaves a texture with no more than `goal`. Returns false if that has to wait for room.
     pub(super) fn shrink(&mut self, id: Id, goal: Level) -> bool {
-        if self.entries[id].building < goal {
+        let entry = &self.entries[id];
+        if entry.resident < entry.building && entry.building < goal && goal != ABSENT {
+            // It is shrinking already. Beginning again each time could go on for ever.
+            return false;
+        } else if entry.building < goal {
             self.cancel(id);
         }
         let entry = &self.entries[id];

@@ -1,6 +1,6 @@
 //! What happens when the device is lost, or refuses memory.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::contents::Ladders;
 use super::palette::Palette;
@@ -8,6 +8,7 @@ use super::{Pool, staging_offer};
 use crate::planner::Id;
 use crate::{Backend, Error};
 
+const TAIL_TIME: Duration = Duration::from_millis(50);
 /// After the device has refused memory, more is tried this soon, and twice as late after each refusal.
 const FIRST_PROBE: Duration = Duration::from_secs(1);
 const LAST_PROBE: Duration = Duration::from_secs(32);
@@ -56,8 +57,10 @@ impl<B: Backend> Pool<B> {
         self.is_lost
     }
 
-    /// Moves to a new device, which may have other formats and limits. Textures come back by themselves:
-    /// the smallest mips first, and then what was seen last. Every handle is listed as changed.
+    /// Moves to a new device, which may have other formats and limits. Every handle is listed as changed.
+    ///
+    /// It blocks for up to 50 ms to bring the smallest mips back, so that the next frame is textured. The
+    /// rest follows in later frames, starting with what was seen last.
     ///
     /// If it fails, the pool is still waiting for a device.
     pub fn replace_device(&mut self, mut backend: B) -> Result<(), Error> {
@@ -67,8 +70,7 @@ impl<B: Backend> Pool<B> {
         std::mem::swap(&mut self.backend, &mut backend);
         std::mem::swap(&mut self.palette, &mut palette);
         palette.drain().for_each(|texture| backend.destroy(texture));
-        self.recover();
-        Ok(())
+        self.recover()
     }
 
     /// Like [`replace_device`](Self::replace_device), where the same device has been reset.
@@ -77,11 +79,11 @@ impl<B: Backend> Pool<B> {
         self.backend.offer_staging(staging_offer(&self.config))?;
         let mut old = std::mem::replace(&mut self.palette, Palette::new(&mut self.backend)?);
         old.drain().for_each(|texture| self.backend.destroy(texture));
-        self.recover();
-        Ok(())
+        self.recover()
     }
 
-    fn recover(&mut self) {
+    fn recover(&mut self) -> Result<(), Error> {
+        let deadline = Instant::now() + TAIL_TIME;
         (self.is_lost, self.ladders) = (false, Ladders::default());
         self.planner.regain_device(|old| self.ladders.of(old.plan, &self.backend));
         self.reconfigure();
@@ -94,6 +96,11 @@ impl<B: Backend> Pool<B> {
         self.tenants.0.iter_mut().flatten().for_each(|tenant| tenant.list_as_changed(&mut self.update));
         // A texture that shares its texels is not read from its own file, and so would miss an edit.
         self.catalog.refresh_all();
+        match self.wait_for(&self.planner.lost_tails(), Some(deadline)) {
+            Err(Error::DeviceLost) => Err(Error::DeviceLost),
+            // Events and statistics tell of the others.
+            _ => Ok(()),
+        }
     }
 
     /// Has `free` called with the size of an allocation that the device has refused, before that is tried

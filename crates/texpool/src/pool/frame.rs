@@ -68,7 +68,7 @@ impl<B: Backend> Pool<B> {
         self.hear_all(&mut meter);
         freed?;
         meter.begin(by(75));
-        self.loader.receive(&mut self.builds.parcels, false);
+        self.loader.receive(&mut self.builds.parcels);
         tracing::debug_span!("texpool::upload").in_scope(|| self.upload(&mut meter))?;
         self.plan(|planner, is_lost| if is_lost { planner.skip_frame(now) } else { planner.plan_frame(now) });
         self.end_round(&mut meter, [by(90), by(100)])?;
@@ -108,7 +108,7 @@ impl<B: Backend> Pool<B> {
             let requests: Vec<_> =
                 self.with_frames(handle.index, id).into_iter().map(|id| (id, octave)).collect();
             let shape = self.planner.ladder(id).plan.shape;
-            let result = self.wait_for(&requests);
+            let result = self.wait_for(&requests, None);
             // What `detail` means has changed if the texture has turned out to be another size.
             let now = self.resolve(handle)?;
             if self.planner.ladder(now).plan.shape == shape {
@@ -121,7 +121,7 @@ impl<B: Backend> Pool<B> {
     /// nothing has, in the frame before it. Use it for loading screens and captures.
     pub fn wait_for_selected(&mut self) -> Result<(), Error> {
         self.catch_up();
-        self.wait_for(&self.planner.selected())
+        self.wait_for(&self.planner.selected(), None)
     }
 
     fn catch_up(&mut self) {
@@ -129,23 +129,27 @@ impl<B: Backend> Pool<B> {
         self.retarget_all();
     }
 
-    fn wait_for(&mut self, requests: &[(Id, Octave)]) -> Result<(), Error> {
-        let result = self.work_until_done(requests);
+    pub(super) fn wait_for(
+        &mut self,
+        requests: &[(Id, Octave)],
+        deadline: Option<Instant>,
+    ) -> Result<(), Error> {
+        let result = self.work_until_done(requests, deadline);
         if let Err(Error::DeviceLost) = result {
             self.device_lost();
         }
         result
     }
 
-    fn work_until_done(&mut self, requests: &[(Id, Octave)]) -> Result<(), Error> {
+    fn work_until_done(&mut self, requests: &[(Id, Octave)], deadline: Option<Instant>) -> Result<(), Error> {
         let _span = tracing::info_span!("texpool::wait", textures = requests.len()).entered();
         self.was_waiting = true;
         self.planner.set_awaited(requests);
         let (mut plan_below, mut must_block) = (usize::MAX, false);
-        loop {
+        while deadline.is_none_or(|deadline| Instant::now() < deadline) {
             let mut meter = Meter::new(WAIT_ROUND_BYTES, self.command_cost);
             let has_freed = self.free_retired(&mut meter, must_block)?;
-            self.loader.receive(&mut self.builds.parcels, false);
+            self.loader.receive(&mut self.builds.parcels);
             let stop = self.upload(&mut meter)?;
             if self.is_lost {
                 return Err(Error::DeviceLost);
@@ -170,7 +174,7 @@ impl<B: Backend> Pool<B> {
             let is_idle = stop == Stop::NothingLeft && meter.commands == 0 && !has_acted;
             must_block = stop == Stop::DeviceBusy || is_idle && !self.retirement.is_empty();
             if is_idle && !must_block && self.builds.len() > 0 {
-                self.loader.receive(&mut self.builds.parcels, true);
+                self.loader.wait_for_parcel(deadline);
             }
         }
         let failure = |id: Id| self.contents[id].error.as_deref().cloned();

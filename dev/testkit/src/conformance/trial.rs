@@ -143,6 +143,7 @@ impl<R: Rig> Trial<R> {
         }
         let written = self.counts.written.load(Relaxed);
         self.now += Duration::from_millis(16);
+        self.counts.polls.store(0, Relaxed);
         let update = self.pool.next_frame_at(self.now).unwrap();
         let (config, stats) = (self.pool.config(), self.pool.stats());
 

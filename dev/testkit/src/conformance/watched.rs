@@ -33,6 +33,8 @@ pub struct Counts {
     pub written: AtomicU64,
     pub created: AtomicU64,
     pub rooms_made: AtomicU64,
+    /// Since the last frame.
+    pub polls: AtomicU64,
     pub faults: Faults,
 }
 
@@ -203,6 +205,7 @@ impl<B: Backend> Backend for Watched<B> {
 
     fn finished(&mut self, block: bool) -> Result<Fence, Error> {
         self.check_usable()?;
+        assert!(self.counts.polls.fetch_add(1, Relaxed) != 1_000_000, "a wait never ends");
         self.delayed.push_back(self.inner.finished(block)?);
         let hidden = if block { 0 } else { self.quirks.frames_in_flight };
         let due = self.delayed.len().saturating_sub(hidden);

@@ -94,11 +94,8 @@ impl Catalog {
         let mut rules = std::mem::take(&mut registry.rules);
         let name_at = |index| registry.texture_at(index).map(|texture| texture.name());
         if rules.names.is_none() {
-            let class = rules.classes.intern(&[]);
             let named = |index| {
-                name_at(index)
-                    .map(|name| Named { print: Print::of(&name), class })
-                    .inspect(|_| rules.classes.join(class))
+                Some(Named { print: Print::of(&name_at(index)?), class: rules.classes.join_new(Vec::new()) })
             };
             rules.names = Some((0..registry.slot_count()).map(named).collect());
         }

@@ -1,8 +1,9 @@
-//! The sets of applications that textures match, each kept once, and which rules win in each.
+//! The sets of applications that textures match, and which rules win in each.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{ApplicationId, Matches, RuleOptions};
 use crate::Rule;
@@ -12,16 +13,16 @@ pub type ClassId = u32;
 #[derive(Default)]
 pub struct Classes {
     all: Vec<Class>,
-    by_applications: FxHashMap<Arc<[ApplicationId]>, ClassId>,
-    /// Those that have lost their last member since the last sweep.
-    emptied: Vec<ClassId>,
+    /// Some of them, by the hash of their applications. Keeping it complete would be most of the cost of
+    /// a new rule, and two equal classes do no harm.
+    known: FxHashMap<u64, ClassId>,
     free: Vec<ClassId>,
 }
 
 #[derive(Default)]
 struct Class {
-    /// In order, or `None` while it is free.
-    applications: Option<Arc<[ApplicationId]>>,
+    /// In order.
+    applications: Vec<ApplicationId>,
     members: u32,
     /// Worked out at the first read after a change.
     verdicts: Option<Box<Verdicts>>,
@@ -46,45 +47,68 @@ impl Classes {
         self.all.len()
     }
 
-    pub fn applications(&self, class: ClassId) -> &[ApplicationId] {
-        self.all[class as usize].applications.as_deref().unwrap_or_default()
-    }
-
-    pub fn intern(&mut self, applications: &[ApplicationId]) -> ClassId {
-        if let Some(&class) = self.by_applications.get(applications) {
-            return class;
-        }
+    fn add(&mut self, applications: Vec<ApplicationId>) -> ClassId {
         let class = self.free.pop().unwrap_or_else(|| {
             self.all.push(Class::default());
             self.all.len() as ClassId - 1
         });
-        self.by_applications
-            .insert(self.all[class as usize].applications.insert(applications.into()).clone(), class);
+        self.all[class as usize].applications = applications;
         class
     }
 
-    pub fn join(&mut self, class: ClassId) {
-        self.all[class as usize].members += 1;
+    /// Adds a member to a class with these applications.
+    pub fn join_new(&mut self, applications: Vec<ApplicationId>) -> ClassId {
+        let own = self.add(applications);
+        self.all[own as usize].members = 1;
+        let class = self.equal_to(own);
+        self.transfer(own, class);
+        class
     }
 
-    pub fn leave(&mut self, class: ClassId) {
-        let members = &mut self.all[class as usize].members;
-        *members -= 1;
-        if *members == 0 {
-            self.emptied.push(class);
+    /// A known class that equals this one, which becomes known if there is none.
+    pub fn equal_to(&mut self, class: ClassId) -> ClassId {
+        let applications = &self.all[class as usize].applications;
+        let known = self.known.entry(FxBuildHasher.hash_one(applications)).or_insert(class);
+        let other = &self.all[*known as usize];
+        if other.members == 0 || other.applications != *applications {
+            *known = class;
         }
+        *known
     }
 
-    /// Frees the classes without members. Until then their numbers stay good.
-    pub fn sweep(&mut self) {
-        for id in self.emptied.drain(..) {
-            let class = &mut self.all[id as usize];
-            if class.members == 0
-                && let Some(applications) = std::mem::take(class).applications
-            {
-                self.by_applications.remove(&applications);
-                self.free.push(id);
-            }
+    pub fn forget_known(&mut self) {
+        self.known = FxHashMap::default();
+    }
+
+    /// The class for `count` of a class's members, once `change` is made to their applications.
+    pub fn successor(
+        &mut self,
+        mut class: ClassId,
+        count: u32,
+        change: impl Fn(&mut Vec<ApplicationId>),
+    ) -> ClassId {
+        if count < self.all[class as usize].members {
+            class = self.add(self.all[class as usize].applications.clone());
+        }
+        let Class { applications, verdicts, .. } = &mut self.all[class as usize];
+        let before = applications.len();
+        change(applications);
+        verdicts.take_if(|_| applications.len() != before);
+        class
+    }
+
+    /// Moves one member.
+    pub fn transfer(&mut self, from: ClassId, to: ClassId) {
+        self.all[to as usize].members += 1;
+        self.leave(from);
+    }
+
+    pub fn leave(&mut self, id: ClassId) {
+        let class = &mut self.all[id as usize];
+        class.members -= 1;
+        if class.members == 0 {
+            *class = Class::default();
+            self.free.push(id);
         }
     }
 
@@ -98,7 +122,7 @@ impl Classes {
         let Class { applications, verdicts, .. } = &mut self.all[class as usize];
         let Verdicts { by_target, by_target_and_kind } = &mut **verdicts.get_or_insert_with(|| {
             let mut verdicts = Box::<Verdicts>::default();
-            for candidate in applications.iter().flat_map(|ids| ids.iter()).map(|&id| candidate(id)) {
+            for candidate in applications.iter().map(|&id| candidate(id)) {
                 verdicts.by_target.entry(candidate.target).or_default().push(candidate);
             }
             verdicts

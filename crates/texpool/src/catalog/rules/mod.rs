@@ -66,8 +66,7 @@ impl Rules {
         };
         let matching: Vec<_> =
             self.applications.iter().filter(is_included).map(|application| application.id).collect();
-        let class = self.classes.intern(&matching);
-        self.classes.join(class);
+        let class = self.classes.join_new(matching);
         names.resize(names.len().max(index as usize + 1), None);
         names[index as usize] = Some(Named { print, class });
     }
@@ -75,7 +74,6 @@ impl Rules {
     pub fn forget(&mut self, index: u32) {
         if let Some(named) = self.names.as_mut().and_then(|names| names.get_mut(index as usize)?.take()) {
             self.classes.leave(named.class);
-            self.classes.sweep();
         }
     }
 
@@ -101,13 +99,15 @@ impl Rules {
         });
         let (id, pattern) = (self.applications[place].id, Pattern::new(text));
         let is_match = |index, print| {
-            pattern.may_match(print) && name_at(index).is_some_and(|name| pattern.matches(&name))
+            text == "*"
+                || pattern.may_match(print) && name_at(index).is_some_and(|name| pattern.matches(&name))
         };
-        self.regroup(is_match, |ids| match (ids.binary_search(&id), includes) {
+        let change = |ids: &mut Vec<_>| match (ids.binary_search(&id), includes) {
             (Err(place), true) => ids.insert(place, id),
             (Ok(place), false) => _ = ids.remove(place),
             _ => {}
-        });
+        };
+        self.regroup(is_match, change, false);
         let patterns = &mut self.applications[place].patterns;
         patterns.retain(|(known, _)| *known != pattern);
         patterns.push((pattern, includes));
@@ -122,24 +122,34 @@ impl Rules {
         let gone: Vec<ApplicationId> =
             self.applications.extract_if(.., |known| is_gone(known)).map(|known| known.id).collect();
         if !gone.is_empty() {
-            self.regroup(|_, _| true, |ids| ids.retain(|id| gone.binary_search(id).is_err()));
+            self.regroup(|_, _| true, |ids| ids.retain(|id| gone.binary_search(id).is_err()), true);
         }
     }
 
-    /// Moves each chosen name to the class that `change` makes of its own.
-    fn regroup(&mut self, is_chosen: impl Fn(u32, Print) -> bool, change: impl Fn(&mut Vec<ApplicationId>)) {
-        let (mut successors, mut ids) = (vec![None; self.classes.len()], Vec::new());
-        for (index, named) in (0..).zip(self.names.iter_mut().flatten()) {
-            let Some(named) = named.as_mut().filter(|named| is_chosen(index, named.print)) else { continue };
-            let class = *successors[named.class as usize].get_or_insert_with(|| {
-                self.classes.applications(named.class).clone_into(&mut ids);
-                change(&mut ids);
-                self.classes.intern(&ids)
-            });
-            self.classes.join(class);
-            self.classes.leave(std::mem::replace(&mut named.class, class));
+    /// Moves each chosen name to a class that `change` makes of its own.
+    fn regroup(
+        &mut self,
+        is_chosen: impl Fn(u32, Print) -> bool,
+        change: impl Fn(&mut Vec<ApplicationId>),
+        merges: bool,
+    ) {
+        let (mut counts, mut successors) = (vec![0; self.classes.len()], vec![None; self.classes.len()]);
+        let names = (0..).zip(self.names.iter_mut().flatten());
+        let chosen =
+            names.filter_map(|(index, named)| named.as_mut().filter(|named| is_chosen(index, named.print)));
+        let chosen: Vec<&mut Named> = chosen.inspect(|named| counts[named.class as usize] += 1).collect();
+        self.classes.forget_known();
+        // In the order of their memory, which is several times faster than in that of their names.
+        for (class, count) in (0..).zip(counts).filter(|&(_, count)| count > 0) {
+            let successor = self.classes.successor(class, count, &change);
+            let successor = if merges { self.classes.equal_to(successor) } else { successor };
+            successors[class as usize] = Some(successor).filter(|&successor| successor != class);
         }
-        self.classes.sweep();
+        for named in chosen {
+            if let Some(successor) = successors[named.class as usize] {
+                self.classes.transfer(std::mem::replace(&mut named.class, successor), successor);
+            }
+        }
     }
 
     fn matches(&mut self, index: u32, target: Option<u64>, kind: u32) -> Option<Arc<Matches>> {
