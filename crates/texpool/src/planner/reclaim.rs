@@ -171,6 +171,11 @@ impl Planner {
         true
     }
 
+    /// Shrinking after a cut in the budget must make do with `bytes`.
+    pub fn limit_overdraft(&mut self, bytes: u64) {
+        self.overdraft = self.overdraft.map(|(old_budget, since)| (old_budget.min(bytes), since));
+    }
+
     fn is_overdraft_due(&self) -> bool {
         self.overdraft.is_some_and(|(_, since)| {
             self.clock.frame >= since.frame + OVERDRAFT_FRAMES && self.clock.now >= since.now + OVERDRAFT_TIME

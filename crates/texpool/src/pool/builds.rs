@@ -77,8 +77,11 @@ impl<T> Builds<T> {
         self.by_id.len() - self.complete.len()
     }
 
-    pub fn has(&self, id: Id) -> bool {
-        self.by_id.contains_key(&id)
+    pub fn is_reading_from(&self, id: Id, slot: u32) -> bool {
+        self.by_id
+            .get(&id)
+            .and_then(|build| build.reading.as_ref())
+            .is_some_and(|(server, _)| server.index == slot)
     }
 
     /// Stops them all, and returns their textures.

@@ -135,6 +135,8 @@ impl<B: Backend> Pool<B> {
             self.recharge(old);
             if self.contents[old].members == 0 {
                 self.stop_building(old);
+            } else if self.builds.is_reading_from(old, slot) {
+                self.restart(old);
             }
         }
         if id != NONE {
@@ -205,14 +207,10 @@ impl<B: Backend> Pool<B> {
     pub(super) fn read_failed(&mut self, id: Id, server: Handle, error: Error) {
         // Its file may have been reloaded.
         self.hear_of(server.index);
-        let is_member =
-            self.tenants.get(server.index).is_some_and(|tenant| tenant.handle == server && tenant.own == id);
-        if is_member {
+        if self.builds.is_reading_from(id, server.index) {
             self.tenants[server.index].cannot_serve = true;
-        }
-        if self.builds.has(id) {
             match self.server(id) {
-                Some(slot) if !is_member || !self.tenants[slot].cannot_serve => self.restart(id),
+                Some(slot) if !self.tenants[slot].cannot_serve => self.restart(id),
                 _ => self.fail(id, error),
             }
         }

@@ -132,6 +132,7 @@ impl<B: Backend> Pool<B> {
         }
         pressure.has_spared = false;
         self.reconfigure();
+        self.planner.limit_overdraft(held + bytes / 2);
     }
 
     pub(super) fn working_budget(&self) -> u64 {

@@ -199,10 +199,7 @@ impl<B: Backend> Pool<B> {
             self.planner.freed(bytes);
         }
         let has_freed = self.planner.ledger.retired < before;
-        // Once use is under a lowered budget, builds that were planned for the old one must not undo that.
-        if (self.held_bytes()..self.planner.ledger.used()).contains(&self.working_budget()) {
-            self.cancel_unborn();
-        }
+        self.hold_to_met_budget();
         Ok(has_freed)
     }
 

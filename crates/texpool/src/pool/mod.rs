@@ -193,6 +193,7 @@ impl<B: Backend> Pool<B> {
     /// Changes [`Config::budget`], up to what the back end can hold. A lower one takes effect within
     /// a few frames, and use never passes the old one meanwhile.
     pub fn set_budget(&mut self, bytes: u64) {
+        self.hold_to_met_budget();
         self.config.budget = bytes.min(self.backend.capacity());
         self.reconfigure();
     }
@@ -218,6 +219,18 @@ impl<B: Backend> Pool<B> {
     /// Changes [`Config::allowance`].
     pub fn set_allowance(&mut self, allowance: Allowance) {
         self.config.allowance = allowance;
+    }
+
+    /// Once use is under a lowered budget, builds that were planned for the old one must not undo that.
+    fn hold_to_met_budget(&mut self) {
+        for budget in [self.config.budget, self.working_budget()] {
+            if self.held_bytes() <= budget {
+                self.planner.limit_overdraft(budget);
+                if self.planner.ledger.used() > budget {
+                    self.cancel_unborn();
+                }
+            }
+        }
     }
 
     fn reconfigure(&mut self) {
