@@ -125,6 +125,9 @@ pub fn probe_rounds() -> Result<Figures> {
         pool.next_frame()?;
         if round % 1000 == 100 {
             probe::rest(&mut pool)?;
+            #[expect(unsafe_code, reason = "a C function")]
+            // SAFETY: it has no preconditions.
+            let _ = unsafe { libc::malloc_trim(0) };
             let stats = pool.stats();
             let others =
                 stats.device_bytes() + stats.spilled_bytes + process::open_files(Path::new("/")).len() as u64;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Named, Print, Settings};
+use super::{Classes, Named, Print, Settings};
 use crate::{Catalog, Error, Handle, Rule};
 
 /// How a rule ranks among others that match the same texture.
@@ -94,10 +94,9 @@ impl Catalog {
         let mut rules = std::mem::take(&mut registry.rules);
         let name_at = |index| registry.texture_at(index).map(|texture| texture.name());
         if rules.names.is_none() {
-            let named = |index| {
-                Some(Named { print: Print::of(&name_at(index)?), class: rules.classes.join_new(Vec::new()) })
-            };
-            rules.names = Some((0..registry.slot_count()).map(named).collect());
+            let named = |index| Some(Named { print: Print::of(&name_at(index)?), class: 0 });
+            let names = rules.names.insert((0..registry.slot_count()).map(named).collect());
+            rules.classes = Classes::with_members(names.iter().flatten().count() as u32);
         }
         rules.add_pattern(rule, target, pattern, includes, name_at);
         registry.rules = rules;

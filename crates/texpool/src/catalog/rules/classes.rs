@@ -43,6 +43,11 @@ pub struct Candidate {
 }
 
 impl Classes {
+    /// They are in class 0, which has no applications.
+    pub fn with_members(members: u32) -> Self {
+        Self { all: vec![Class { members, ..Class::default() }], ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.all.len()
     }
