@@ -68,6 +68,7 @@ pub fn encode<S: Simd, const HOLES: bool>(simd: S, texels: &Texels<S>) -> [Lanes
     // The order of the ends says whether the block has three colours or four.
     let is_falling = pack::<S>(ends[0]).cast_unsigned().simd_gt(pack::<S>(ends[1]).cast_unsigned());
     let is_in_order = is_falling ^ blocks.has_three_colours;
+    #[expect(clippy::needless_range_loop, reason = "it indexes each of the ends")]
     for channel in 0..3 {
         let (first, second) = (ends[0][channel], ends[1][channel]);
         (ends[0][channel], ends[1][channel]) =

@@ -10,12 +10,14 @@ use crate::detail::Octave;
 use crate::planner::Id;
 use crate::{Backend, Detail, Error, Handle, Owner, Priority};
 
+/// By content, with the slot that wishes it.
+type Filed<T> = (Id, T, u32);
+
 #[derive(Default)]
 pub struct Wishes {
     by_slot: FxHashMap<u32, Wish>,
-    /// By content, with the slot that wishes it.
-    pins: BTreeSet<(Id, Octave, u32)>,
-    priorities: BTreeSet<(Id, Priority, u32)>,
+    pins: BTreeSet<Filed<Octave>>,
+    priorities: BTreeSet<Filed<Priority>>,
     /// Contents whose holders have changed.
     uncharged: FxHashSet<Id>,
 }
@@ -93,7 +95,7 @@ impl<B: Backend> Pool<B> {
     }
 
     /// A slot's wishes as they are filed under the content that it wants.
-    fn filed(&self, slot: u32) -> Option<(Option<(Id, Octave, u32)>, (Id, Priority, u32))> {
+    fn filed(&self, slot: u32) -> Option<(Option<Filed<Octave>>, Filed<Priority>)> {
         let (wish, id) = (self.wishes.by_slot.get(&slot)?, self.tenants[slot].wants);
         (id != NONE)
             .then(|| (wish.pin.map(|detail| (id, self.octave(id, detail), slot)), (id, wish.priority, slot)))
