@@ -128,6 +128,15 @@ impl Shape {
         layer * u64::from(self.layers)
     }
 
+    /// The same where each level is padded to multiples of so many bytes across and rows of blocks down.
+    pub fn padded_to(&self, bytes: usize, rows: u32) -> u64 {
+        let level_bytes = |level| {
+            self.row_bytes(level).next_multiple_of(bytes) as u64
+                * u64::from(self.rows(level).next_multiple_of(rows))
+        };
+        (0..self.levels).map(level_bytes).sum::<u64>() * u64::from(self.layers)
+    }
+
     /// Where a band starts when each layer in turn has its levels tightly packed from the largest.
     pub fn offset_of(&self, band: Band) -> u64 {
         let above = |end| Self { levels: end, layers: 1, ..*self }.bytes();

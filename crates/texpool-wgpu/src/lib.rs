@@ -188,6 +188,10 @@ impl Backend for Wgpu {
         self.submissions.abandon();
     }
 
+    fn address(&self, view: &Self::Texture) -> usize {
+        Arc::as_ptr(view).addr()
+    }
+
     #[inline]
     fn view<'a>(&'a self, view: &'a Self::Texture) -> &'a TextureView {
         view

@@ -36,20 +36,12 @@ impl Limits {
         is_legal.then(|| self.estimate(shape))
     }
 
-    /// Software rasterisers pad a row to a cache line and a level to four texels down, and add a little. GPUs tile a
-    /// level by 64 bytes and 8 rows or more, and place a texture on 4 KiB pages, or 64 KiB if it is large.
     fn estimate(&self, shape: &Shape) -> u64 {
-        let tile_rows = if self.is_tiled { 8 } else { 4_u32.div_ceil(shape.format.block_size().1) };
-        let level_bytes = |level| {
-            shape.row_bytes(level).next_multiple_of(64) as u64
-                * u64::from(shape.rows(level).next_multiple_of(tile_rows))
-        };
-        let bytes = (0..shape.levels).map(level_bytes).sum::<u64>() * u64::from(shape.layers);
-        match (self.is_tiled, bytes) {
-            (false, _) => bytes + 256,
-            (true, ..=0x1_0000) => bytes.next_multiple_of(4 << 10),
-            (true, _) => bytes.next_multiple_of(64 << 10),
+        if self.is_tiled {
+            return texpool::estimate_gpu_bytes(shape);
         }
+        // Software rasterisers pad a row to a cache line and a level to four texels down, and add a little.
+        shape.padded_to(64, 4_u32.div_ceil(shape.format.block_size().1)) + 256
     }
 }
 

@@ -66,6 +66,11 @@ pub trait Backend {
         bytes: &[u8],
     ) -> Result<u32, Error>;
 
+    /// Every row of a texture has been written, so any that were held back must go up.
+    fn finish(&mut self, _texture: &Self::Texture) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Fills `band` of `to`, whose shape is `shape`, from the same rows of `from_level` in `from`.
     fn copy(&mut self, from: &Self::Texture, from_level: u32, to: &Self::Texture, shape: &Shape, band: Band);
 
@@ -85,6 +90,25 @@ pub trait Backend {
     /// device is reset, it calls [`offer_staging`](Self::offer_staging) again.
     fn abandon(&mut self) {}
 
+    /// What views show while the device is lost, if even those three placeholders must go. It is never destroyed.
+    fn nothing(&self) -> Option<Self::Texture> {
+        None
+    }
+
+    /// The pointer or name that a host knows a texture by, for [`Config::by_pointer`](crate::Config::by_pointer).
+    fn address(&self, _texture: &Self::Texture) -> usize {
+        0
+    }
+
     /// What a host binds for a texture. It runs inside `select`, so it must be trivial.
     fn view<'a>(&'a self, texture: &'a Self::Texture) -> Self::View<'a>;
+}
+
+/// What a texture takes on a GPU, for back ends that cannot ask. GPUs tile a level by 64 bytes and 8 rows or
+/// more, and place a texture on pages of 4 KiB, or of 64 KiB if it is large.
+pub fn estimate_gpu_bytes(shape: &Shape) -> u64 {
+    match shape.padded_to(64, 8) {
+        bytes @ ..=0x1_0000 => bytes.next_multiple_of(4 << 10),
+        bytes => bytes.next_multiple_of(64 << 10),
+    }
 }

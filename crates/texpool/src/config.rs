@@ -32,6 +32,10 @@ pub struct Config {
     pub warm_start: Option<String>,
     /// Whether a loaded file is read again as soon as it is saved. Default: false.
     pub watch_files: bool,
+    /// The host finds textures from the pointers that its engine binds, with
+    /// [`Pool::handles_at`](crate::Pool::handles_at). Handles whose names differ, and so whose rules may, then
+    /// never share a device texture, not even a placeholder. Default: false.
+    pub by_pointer: bool,
 }
 
 impl Config {
@@ -48,6 +52,7 @@ impl Config {
             cache: Cache::standard(),
             warm_start: std::env::current_exe().ok().map(|path| path.to_string_lossy().into()),
             watch_files: false,
+            by_pointer: false,
         }
     }
 }

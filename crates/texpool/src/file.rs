@@ -140,6 +140,14 @@ impl Source for OpenFile {
     }
 }
 
+/// Fails where `vec!` would abort.
+pub fn read_whole(source: &dyn Source) -> io::Result<Vec<u8>> {
+    let (mut bytes, length) = (Vec::new(), source.size().try_into().unwrap_or(usize::MAX));
+    bytes.try_reserve_exact(length)?;
+    bytes.resize(length, 0);
+    source.read_exact_at(0, &mut bytes).map(|()| bytes)
+}
+
 /// Opens a file as a [`Source`], for reading it with [`formats`](crate::formats) and no pool.
 pub fn open_source(path: &Path) -> io::Result<Arc<dyn Source>> {
     Ok(Arc::new(Backing::find(path, &Arc::default())?.1))

@@ -28,6 +28,20 @@ impl Handle {
         self.index as usize
     }
 
+    /// It as a number, which is never 0, for other languages.
+    #[inline]
+    pub fn to_bits(self) -> u64 {
+        u64::from(self.stamp.get()) << 32 | u64::from(self.index)
+    }
+
+    /// Undoes [`to_bits`](Self::to_bits). Any other number gives a stale handle.
+    #[inline]
+    pub fn from_bits(bits: u64) -> Self {
+        // No slot has generation 0, and no kind the code 3.
+        let stamp = NonZeroU32::new((bits >> 32) as u32).filter(|stamp| !stamp.get().is_multiple_of(4));
+        Self { index: bits as u32, stamp: stamp.unwrap_or(NonZeroU32::MIN) }
+    }
+
     /// The kind of every view that this handle gives.
     pub fn kind(self) -> Kind {
         KINDS[self.kind_code()]
@@ -39,22 +53,35 @@ impl Handle {
     }
 }
 
-/// Names an opened file and the textures in it. Once it is closed, it never names another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Dictionary(pub(crate) u64);
+macro_rules! serials {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) u64);
 
-/// Names one replacement of textures by others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Layer(pub(crate) u64);
+        impl $name {
+            /// It as a number, which is never 0, for other languages.
+            pub fn to_bits(self) -> u64 {
+                self.0
+            }
 
-/// Names something that loads, layers and rules can belong to, such as a script or a level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Owner(pub(crate) u64);
+            /// Undoes [`to_bits`](Self::to_bits). Any other number gives a stale one.
+            pub fn from_bits(bits: u64) -> Self {
+                Self(bits)
+            }
+        }
+    )*};
+}
 
-/// Names a value that is attached to textures by their names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Rule(pub(crate) u64);
-
-/// Names a list of textures that share one demand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Animation(pub(crate) u64);
+serials! {
+    /// Names an opened file and the textures in it. Once it is closed, it never names another.
+    Dictionary,
+    /// Names one replacement of textures by others.
+    Layer,
+    /// Names something that loads, layers and rules can belong to, such as a script or a level.
+    Owner,
+    /// Names a value that is attached to textures by their names.
+    Rule,
+    /// Names a list of textures that share one demand.
+    Animation,
+}

@@ -35,7 +35,7 @@ mod pool;
 mod report;
 mod store;
 
-pub use backend::{Backend, Fence};
+pub use backend::{Backend, Fence, estimate_gpu_bytes};
 pub use catalog::{
     Catalog, LoadOptions, MAX_TEXTURES, Matches, RuleOptions, Subject, TextureInfo, sort_textures,
 };

@@ -52,10 +52,15 @@ fn fly_cold(backend: &str, pack: &str, budget: &str, frames: u32) -> Result<Figu
     fly(backend, pack, budget, frames)
 }
 
+/// From a process of its own, since a child's peak RSS starts from its parent's.
 fn fly(backend: &str, pack: &str, budget: &str, frames: u32) -> Result<Figures> {
+    probe::run_again(&["fly", backend, pack, budget, &frames.to_string()])
+}
+
+pub fn probe_fly(backend: &str, pack: &str, budget: &str, frames: &str) -> Result<Figures> {
     let mut command = probe::command(std::env::current_exe()?.with_file_name("texpool"))?;
     command.arg("fly").arg(packs::folder(pack)?).args(["--headless", "--json", "--backend", backend]);
-    command.args(["--budget", budget, "--frames", &frames.to_string(), "--screenshot", &screenshot(budget)?]);
+    command.args(["--budget", budget, "--frames", frames, "--screenshot", &screenshot(budget)?]);
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     let report: serde_json::Value = serde_json::from_reader(child.stdout.take().context("no output")?)?;
     let usage = child.wait4()?;

@@ -15,7 +15,7 @@ use crate::table::{Goal, Table};
 const SELECTED: usize = 500;
 
 pub fn run(table: &mut Table) -> Result<()> {
-    let [select, layered, scale] = interleave(3, ["select", "layered", "scale"], |name| probe::run(&[name]))?;
+    let [select, layered, scale] = interleave(7, ["select", "layered", "scale"], |name| probe::run(&[name]))?;
     table.add(
         "select, 100,000 handles, random order",
         select["select"],

@@ -42,6 +42,7 @@ fn main() -> Result<()> {
             ["copies", "shared"] => storing::probe_copies(LoadOptions::default())?,
             ["copies", "private"] => storing::probe_copies(LoadOptions::default().private())?,
             ["loss", variant] => modding::probe_loss(*variant == "paced")?,
+            ["fly", backend, pack, budget, frames] => flying::probe_fly(backend, pack, budget, frames)?,
             ["rounds"] => modding::probe_rounds()?,
             ["layers", files] => modding::probe_layers(files.parse()?)?,
             ["watch"] => modding::probe_watch()?,

@@ -40,6 +40,8 @@ pub struct Options {
 enum Device {
     Wgpu,
     Software,
+    #[cfg(windows)]
+    D3d9,
 }
 
 /// One level of a texture, as RGBA.
@@ -92,6 +94,8 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
     match options.via {
         None => files.par_iter_mut().for_each(|file| file.extract_directly(options, &progress)),
         Some(Device::Wgpu) => extract_via(via::wgpu()?, &mut files, options, &progress),
+        #[cfg(windows)]
+        Some(Device::D3d9) => extract_via(via::d3d9()?, &mut files, options, &progress),
         Some(Device::Software) => {
             extract_via(via::software(largest.unwrap_or(0))?, &mut files, options, &progress)
         }

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use texpool::formats::to_rgba8;
-use texpool::{Backend, Config, Detail, Error, Handle, Heap, Pool};
+use texpool::{Backend, Config, Detail, Error, Handle, Heap, Pool, Shape};
 use texpool_wgpu::Wgpu;
 
 use super::Pictures;
 use crate::device;
 
-type ReadBack<B> = dyn for<'a> Fn(<B as Backend>::View<'a>, u32, u32) -> Result<Vec<u8>>;
+/// Gives a level and layer of a view of that shape, as RGBA.
+type ReadBack<B> = dyn for<'a> Fn(<B as Backend>::View<'a>, &Shape, u32, u32) -> Result<Vec<u8>>;
 
 pub struct Via<B: Backend> {
     pool: Pool<B>,
@@ -30,7 +31,9 @@ pub fn software(largest: u64) -> Result<Via<Heap>> {
         (*size > 1 << 20).then_some(size / 2)
     });
     let heap = sizes.find_map(|size| Heap::new(size).ok()).context("there is no memory for a heap")?;
-    let read_back = Box::new(|view: texpool::Texels, level, layer| Ok(view.level(level, layer).to_vec()));
+    let read_back = Box::new(|view: texpool::Texels, shape: &Shape, level, layer| {
+        Ok(to_rgba8(shape, level, view.level(level, layer))?)
+    });
     Ok(Via { pool: Pool::new(heap, config())?, read_back })
 }
 
@@ -43,8 +46,18 @@ pub fn wgpu() -> Result<Via<Wgpu>> {
     }
     let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
     let pool = Pool::new(Wgpu::new(&device, &queue), config())?;
-    let read_back = move |view: &wgpu::TextureView, level, layer| {
-        device::read_back(&device, &queue, view.texture(), level, layer)
+    let read_back = move |view: &wgpu::TextureView, shape: &Shape, level, layer| {
+        Ok(to_rgba8(shape, level, &device::read_back(&device, &queue, view.texture(), level, layer)?)?)
+    };
+    Ok(Via { pool, read_back: Box::new(read_back) })
+}
+
+#[cfg(windows)]
+pub fn d3d9() -> Result<Via<texpool_d3d9::D3d9>> {
+    let offscreen = texpool_d3d9::Offscreen::new(1, 1, false).context("there is no Direct3D 9 device")?;
+    let pool = Pool::new(texpool_d3d9::D3d9::new(&offscreen.device), config())?;
+    let read_back = move |view: texpool_d3d9::View, shape: &Shape, level, layer| {
+        Ok(offscreen.sample(view.as_deref().context("the device is lost")?, shape.kind, level, layer)?.1)
     };
     Ok(Via { pool, read_back: Box::new(read_back) })
 }
@@ -74,8 +87,7 @@ impl<B: Backend> Via<B> {
         let residency = self.pool.residency(handle);
         let (shape, top) = residency.shape.zip(residency.resident).context("nothing is resident")?;
         let level = level.checked_sub(top).context("the device cannot take a texture so large")?;
-        let layer =
-            |layer| Ok(to_rgba8(&shape, level, &(self.read_back)(self.pool.view(handle), level, layer)?)?);
+        let layer = |layer| (self.read_back)(self.pool.view(handle), &shape, level, layer);
         Ok(Pictures {
             size: shape.level_size(level),
             layers: (0..shape.layers).map(layer).collect::<Result<_>>()?,

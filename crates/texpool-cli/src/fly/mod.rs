@@ -2,6 +2,8 @@
 
 mod camera;
 mod city;
+#[cfg(windows)]
+mod d3d9;
 mod face;
 mod flight;
 mod gpu;
@@ -68,6 +70,8 @@ enum BackendChoice {
     Auto,
     Wgpu,
     Software,
+    #[cfg(windows)]
+    D3d9,
 }
 
 /// Draws faces with the textures of a pool.
@@ -102,6 +106,11 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
     }
     let (budget, surface) = (options.budget.as_u64(), window.as_ref().map(Window::surface));
     let plan = Plan { options, paths, screenshot, window };
+    #[cfg(windows)]
+    if options.backend == BackendChoice::D3d9 {
+        let (renderer, backend) = d3d9::Direct3d9::new(surface)?;
+        return plan.fly(renderer, backend, failures);
+    }
     if options.backend != BackendChoice::Software {
         match gpu::Gpu::new(surface.clone(), budget) {
             Ok((renderer, backend)) => return plan.fly(renderer, backend, failures),
@@ -137,7 +146,7 @@ impl Plan<'_> {
             } else {
                 camera = Camera::on_path(frame);
             }
-            if self.options.lose_device_at == Some(frame) {
+            if self.options.lose_device_at == Some(frame) || flight.pool.is_device_lost() {
                 flight.replace_device()?;
             }
             flight.frame(&camera, failures)?;

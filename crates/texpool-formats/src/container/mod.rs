@@ -3,6 +3,7 @@
 mod basis;
 mod bitmap;
 mod dds;
+mod direct3d;
 mod img;
 mod jpeg;
 mod ktx2;

@@ -130,6 +130,24 @@ impl Registry {
         top.map_or((handle, None), |(layer, supplier)| (supplier, Some(layer)))
     }
 
+    /// The texture whose source the pool takes for a live handle's own. That is the handle itself, unless
+    /// sharing its supplier's content would put two names on one pointer.
+    pub fn lender(&self, handle: Handle) -> Handle {
+        if !self.keeps_names_apart {
+            return handle;
+        }
+        let supplier = self.supplier(handle).0;
+        let is_same_name =
+            self.texture(supplier).is_some_and(|texture| self.has_name(handle, &texture.name()));
+        if is_same_name && self.supplier(supplier).0 == supplier { handle } else { supplier }
+    }
+
+    fn supplied_by(&self, handle: Handle) -> Vec<Handle> {
+        let supplied =
+            self.layers.supplies.range((handle.index, Layer(0), 0)..(handle.index + 1, Layer(0), 0));
+        supplied.map(|&(.., index)| self.demand.handle_at(index)).collect()
+    }
+
     pub fn dictionary_of(&self, subject: Subject) -> Option<Dictionary> {
         match subject {
             Subject::Dictionary(dictionary) => self.files.contains_key(&dictionary).then_some(dictionary),
@@ -268,16 +286,16 @@ impl Registry {
             (texture.contents, texture.position) = (origin.contents, origin.position);
         }
         self.announce(handle, 0);
+        if self.keeps_names_apart {
+            self.supplied_by(handle).into_iter().for_each(|covered| self.announce(covered, 0));
+        }
     }
 
     /// Says whether a texture's own pixels can be shown, or that they have changed.
     pub fn set_broken(&mut self, handle: Handle, is_broken: bool) {
         let Some(texture) = self.texture_mut(handle) else { return };
         texture.is_broken = is_broken;
-        let supplied =
-            self.layers.supplies.range((handle.index, Layer(0), 0)..(handle.index + 1, Layer(0), 0));
-        let covered: Vec<Handle> = supplied.map(|&(.., index)| self.demand.handle_at(index)).collect();
-        covered.into_iter().for_each(|handle| self.resolve(handle));
+        self.supplied_by(handle).into_iter().for_each(|handle| self.resolve(handle));
     }
 
     /// Lays the textures that a dictionary has gained over the targets of its layers.

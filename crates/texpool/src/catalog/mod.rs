@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use texpool_formats::{Image, Sampling, Source, Textures};
 
 use crate::chores::Chores;
-use crate::file::Backing;
+use crate::file::{Backing, read_whole};
 use crate::store::{Buffer, Store};
 use crate::{Config, Detail, Dictionary, Error, Handle, Layer, Owner, Shape};
 pub use contents::sort_textures;
@@ -73,7 +73,7 @@ impl Catalog {
     pub(crate) fn new(config: &Config, chores: Chores) -> Result<Self, Error> {
         let demand = Arc::new(Demand::new());
         Ok(Self {
-            registry: Arc::new(Mutex::new(Registry::new(demand.clone()))),
+            registry: Arc::new(Mutex::new(Registry::new(demand.clone(), config.by_pointer))),
             demand,
             store: Arc::new(Store::new(config.cache.as_ref(), chores.clone())),
             chores,
@@ -119,8 +119,26 @@ impl Catalog {
         texels: impl Source + 'static,
         options: LoadOptions,
     ) -> Result<Handle, Error> {
-        let describe = |texels: &dyn Source| Ok(vec![Ok(Image::from_texels(shape, texels.size())?)]);
-        self.hold_source(name, texels, options, Call::Load, describe).map(only_handle)
+        let image = Image::from_texels(shape, texels.size())
+            .map_err(|error| Error::file(name.as_ref(), "", error))?;
+        self.load_image(name, image, texels, options)
+    }
+
+    /// Like [`load_from`](Self::load_from), for the one texture that `image` describes.
+    pub fn load_image(
+        &self,
+        name: &str,
+        image: Image,
+        source: impl Source + 'static,
+        options: LoadOptions,
+    ) -> Result<Handle, Error> {
+        self.hold_source(name, source, options, Call::Load, |_| Ok(vec![Ok(image)])).map(only_handle)
+    }
+
+    /// Copies bytes that are only borrowed to the spill file, and returns a source to load them from.
+    pub fn spill(&self, bytes: &dyn Source) -> Result<impl Source + use<>, Error> {
+        Buffer::copy_of(bytes, &self.store)
+            .map_err(|error| Error::System(format!("cannot copy a buffer: {error}")))
     }
 
     /// Like [`load_with`](Self::load_with) on each path, reading headers on several threads.
@@ -196,6 +214,16 @@ impl Catalog {
             .map_or_else(Vec::new, |file| file.contents.refused.to_vec())
     }
 
+    /// Whether a handle is not stale.
+    pub fn is_loaded(&self, handle: Handle) -> bool {
+        self.demand.is_live(handle)
+    }
+
+    /// Whether a dictionary is not stale.
+    pub fn is_open(&self, dictionary: Dictionary) -> bool {
+        self.registry.lock().files.contains_key(&dictionary)
+    }
+
     /// What a texture's header says, or `None` for a stale handle.
     pub fn info(&self, handle: Handle) -> Option<TextureInfo> {
         let registry = self.registry.lock();
@@ -216,11 +244,8 @@ impl Catalog {
         drop(registry);
         let read = || {
             let file = contents.backing.open(&contents.path, &self.store.bytes_read)?;
-            let (mut bytes, length) = (Vec::new(), file.size().try_into().unwrap_or(usize::MAX));
-            bytes.try_reserve_exact(length)?;
-            bytes.resize(length, 0);
-            let read = file.read_exact_at(0, &mut bytes);
-            file.verify().and(read).map(|()| bytes)
+            let read = read_whole(&*file);
+            file.verify().and(read)
         };
         read().map_err(|error| Error::file(&contents.path, "", error))
     }

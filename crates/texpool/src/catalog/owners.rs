@@ -53,7 +53,7 @@ impl Registry {
 
     /// Who has a use for a texture's own pixels, with `None` for the host itself.
     pub fn holders(&self, handle: Handle) -> impl Iterator<Item = Option<Owner>> {
-        self.texture(handle).into_iter().flat_map(|texture| {
+        self.texture(handle).and_then(|_| self.texture(self.lender(handle))).into_iter().flat_map(|texture| {
             let file = &self.files[&texture.dictionary];
             // A layer without an owner leaves its source to whoever loaded that.
             let is_hosts = file.holds[Call::Load as usize] + file.holds[Call::Open as usize] > 0

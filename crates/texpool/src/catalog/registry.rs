@@ -110,7 +110,7 @@ pub enum News {
 
 pub struct Report {
     pub handle: Handle,
-    /// Its own pixels, if it has any.
+    /// Its own pixels if it has any, or those that it has borrowed.
     pub origin: Option<Origin>,
     /// The texture whose own pixels it should show.
     pub supplier: Handle,
@@ -139,10 +139,11 @@ pub struct Registry {
     first_generation: u32,
     last_serial: u64,
     is_open: bool,
+    pub(super) keeps_names_apart: bool,
 }
 
 impl Registry {
-    pub fn new(demand: Arc<Demand>) -> Self {
+    pub fn new(demand: Arc<Demand>, keeps_names_apart: bool) -> Self {
         let hasher = RandomState::new();
         let seed = hasher.hash_one(());
         Self {
@@ -162,6 +163,7 @@ impl Registry {
             first_generation: seed as u32 >> 3,
             last_serial: seed >> 1,
             is_open: true,
+            keeps_names_apart,
         }
     }
 
@@ -366,14 +368,14 @@ impl Registry {
             State::Live(texture) if texture.has_news => {
                 texture.has_news = false;
                 let (handle, loads) = (self.demand.handle_at(index), std::mem::take(&mut slot.new_loads));
-                let origin = (!texture.is_added).then(|| texture.origin());
-                let is_private = self.files[&texture.dictionary].is_private;
+                let (supplier, lender) = (self.supplier(handle).0, self.lender(handle));
+                let texture = self.texture(lender).expect("it is live");
                 Some(News::Live(Report {
                     handle,
-                    origin,
-                    supplier: self.supplier(handle).0,
+                    origin: (!texture.is_added).then(|| texture.origin()),
+                    supplier: if lender == handle { supplier } else { handle },
                     loads,
-                    is_private,
+                    is_private: lender != handle || self.files[&texture.dictionary].is_private,
                 }))
             }
             _ => None,
@@ -384,7 +386,7 @@ impl Registry {
     pub fn close(&mut self) {
         let live = (0..self.slot_count()).filter(|&index| self.texture_at(index).is_some());
         live.for_each(|index| self.demand.vacate(self.demand.handle_at(index)));
-        *self = Self { is_open: false, ..Self::new(self.demand.clone()) };
+        *self = Self { is_open: false, ..Self::new(self.demand.clone(), false) };
     }
 }
 

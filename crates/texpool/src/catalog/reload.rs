@@ -32,6 +32,12 @@ impl Catalog {
         }
     }
 
+    /// The same for the file that the pool reads for a handle.
+    pub(crate) fn refresh_source_of(&self, handle: Handle) {
+        let lender = self.registry.lock().lender(handle);
+        self.refresh(lender.into());
+    }
+
     /// The same for every file, in the background.
     pub(crate) fn refresh_all(&self) {
         let catalog = self.clone();

@@ -19,11 +19,33 @@ const ALIGNMENT: u64 = 64;
 /// between frames, within the frame's allowance but each in one piece, so a request that the budget
 /// admits never fails.
 pub struct Heap {
-    memory: MmapMut,
+    memory: Memory,
     space: Space,
     blocks: Vec<Block>,
     vacant: Vec<u32>,
     submissions: Fence,
+}
+
+enum Memory {
+    Own(MmapMut),
+    Lent(&'static mut [u8]),
+}
+
+impl Memory {
+    #[inline]
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Own(bytes) => bytes,
+            Self::Lent(bytes) => bytes,
+        }
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        match self {
+            Self::Own(bytes) => bytes,
+            Self::Lent(bytes) => bytes,
+        }
+    }
 }
 
 /// A texture in a [`Heap`].
@@ -90,8 +112,23 @@ impl Heap {
             Error::System(format!("cannot reserve a heap of {capacity} bytes: {cause}"))
         };
         let length = usize::try_from(capacity).map_err(|error| refused(&error))?;
-        let memory = MmapMut::map_anon(length).map_err(|error| refused(&error))?;
-        Ok(Self { memory, space: Space::new(length), blocks: Vec::new(), vacant: Vec::new(), submissions: 0 })
+        Ok(Self::with(Memory::Own(MmapMut::map_anon(length).map_err(|error| refused(&error))?)))
+    }
+
+    /// One in the host's own memory, from its first multiple of 64 bytes.
+    pub fn over(memory: &'static mut [u8]) -> Self {
+        let skipped = memory.as_ptr().align_offset(ALIGNMENT as usize).min(memory.len());
+        Self::with(Memory::Lent(&mut memory[skipped..]))
+    }
+
+    fn with(memory: Memory) -> Self {
+        let space = Space::new(memory.bytes().len());
+        Self { memory, space, blocks: Vec::new(), vacant: Vec::new(), submissions: 0 }
+    }
+
+    /// The texture that has this [`address`](Backend::address).
+    pub fn texture_at(address: usize) -> HeapTexture {
+        HeapTexture(address.wrapping_sub(1) as u32)
     }
 
     fn next_id(&self) -> u32 {
@@ -118,7 +155,7 @@ impl Backend for Heap {
     type View<'a> = Texels<'a>;
 
     fn capacity(&self) -> u64 {
-        self.memory.len() as u64
+        self.memory.bytes().len() as u64
     }
 
     fn padded_bytes(&self, shape: &Shape) -> Option<u64> {
@@ -154,20 +191,20 @@ impl Backend for Heap {
             let moved = self.space.slide(start).ok_or_else(full)?;
             hole = Some(moved.to + moved.from.len());
             self.blocks[moved.owner as usize].place = Place::Offset(moved.to);
-            self.memory.copy_within(moved.from, moved.to);
+            self.memory.bytes_mut().copy_within(moved.from, moved.to);
         }
     }
 
     fn write(&mut self, texture: &HeapTexture, _: &Shape, band: Band, bytes: &[u8]) -> Result<u32, Error> {
         let range = self.block(texture).range(band);
-        self.memory[range].copy_from_slice(bytes);
+        self.memory.bytes_mut()[range].copy_from_slice(bytes);
         Ok(band.rows)
     }
 
     fn copy(&mut self, from: &HeapTexture, from_level: u32, to: &HeapTexture, _: &Shape, band: Band) {
         let (from, to) =
             (self.block(from).range(Band { level: from_level, ..band }), self.block(to).range(band));
-        self.memory.copy_within(from, to.start);
+        self.memory.bytes_mut().copy_within(from, to.start);
     }
 
     fn submit(&mut self) -> Result<Fence, Error> {
@@ -187,8 +224,12 @@ impl Backend for Heap {
         self.vacant.push(texture.0);
     }
 
+    fn address(&self, texture: &HeapTexture) -> usize {
+        texture.0 as usize + 1
+    }
+
     #[inline]
     fn view<'a>(&'a self, texture: &'a HeapTexture) -> Texels<'a> {
-        Texels { block: self.block(texture), memory: &self.memory }
+        Texels { block: self.block(texture), memory: self.memory.bytes() }
     }
 }

@@ -16,7 +16,7 @@ use memmap2::MmapMut;
 use parking_lot::{Condvar, Mutex};
 use texpool_formats::{Piece, READ_BUFFER_BYTES};
 
-use crate::{Catalog, Error};
+use crate::{Catalog, Config, Error};
 pub use job::{Job, Order, Ticket};
 use queue::Queue;
 pub use supply::{Digest, Supply};
@@ -71,7 +71,7 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn new(workers: usize, memory: u64, catalog: Catalog) -> Result<Self, Error> {
+    pub fn new(config: &Config, memory: u64, catalog: Catalog) -> Result<Self, Error> {
         let decoding = memory * 2 / 5;
         let max_buffers =
             usize::try_from((memory - decoding) / READ_BUFFER_BYTES as u64).unwrap_or(usize::MAX).max(1);
@@ -89,10 +89,10 @@ impl Loader {
             has_work: Condvar::new(),
             has_parcel: Condvar::new(),
             catalog,
-            twins: Twins::default(),
+            twins: Twins::new(config.by_pointer),
         };
         let mut loader = Self { shared: Arc::new(shared), workers: Vec::new() };
-        for _ in 0..workers.max(1) {
+        for _ in 0..config.workers.max(1) {
             let shared = loader.shared.clone();
             loader.workers.push(start_thread(move || worker::run(&shared))?);
         }

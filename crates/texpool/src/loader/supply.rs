@@ -276,8 +276,10 @@ impl Supply {
     fn gather(&mut self, store: &Store, levels: Range<u32>, most: u64) -> Result<Vec<u8>, Fault> {
         let part = Shape { levels: levels.len() as u32, ..self.shape.starting_at(levels.start) };
         let mut bytes = vec![0; part.bytes().min(most) as usize];
-        // Room for a row in any form, and for the size fields between stored levels.
-        let mut scratch = vec![0; (bytes.len() + 256).max(16 * part.width as usize).min(READ_BUFFER_BYTES)];
+        // Stored levels need room for a row in any form and for their size fields, and made ones a whole buffer.
+        let is_stored = levels.end <= self.plan.plain_levels;
+        let least = if is_stored { 256 + 64 * part.width as usize } else { READ_BUFFER_BYTES };
+        let mut scratch = vec![0; (bytes.len() + least).min(READ_BUFFER_BYTES)];
         let (mut reading, mut pieces) = (self.reading(store, levels.clone(), part.format)?, Vec::new());
         let mut missing = bytes.len();
         while missing > 0 {

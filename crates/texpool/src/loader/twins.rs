@@ -10,12 +10,12 @@ use rustc_hash::FxHashMap;
 
 use super::reading::Fault;
 use super::supply::{Digest, Supply};
-use crate::catalog::WeakOrigin;
+use crate::catalog::{Origin, WeakOrigin};
 use crate::planner::Id;
 use crate::store::Store;
 
-#[derive(Default)]
 pub struct Twins {
+    keeps_names_apart: bool,
     hasher: RandomState,
     tables: Mutex<Tables>,
 }
@@ -37,6 +37,10 @@ struct Group {
 }
 
 impl Twins {
+    pub fn new(keeps_names_apart: bool) -> Self {
+        Self { keeps_names_apart, hasher: RandomState::new(), tables: Mutex::default() }
+    }
+
     /// Enters the content `id`, and returns its digest if another content has it already.
     ///
     /// The pool cancels a content's job before it forgets the content, so nothing is entered late.
@@ -47,7 +51,12 @@ impl Twins {
         supply: &mut Supply,
         is_cancelled: &AtomicBool,
     ) -> Result<Option<Digest>, Fault> {
-        let group = self.hasher.hash_one((supply.sample(store)?, supply.class()));
+        let Origin { contents, position } = &supply.origin;
+        let name = self.keeps_names_apart.then(|| contents.name_at(*position).to_ascii_lowercase());
+        let named = |digest: Digest| {
+            name.as_ref().map_or(digest, |name| blake3::keyed_hash(&digest, name.as_bytes()).into())
+        };
+        let group = self.hasher.hash_one((supply.sample(store)?, supply.class(), &name));
         let lock = || Some(self.tables.lock()).filter(|_| !is_cancelled.load(Relaxed));
         let first = {
             let Some(mut tables) = lock() else { return Ok(None) };
@@ -73,11 +82,11 @@ impl Twins {
                 .get_mut(&group)
                 .and_then(|group| group.unhashed.take_if(|known| *known == first));
             if let Some(((id, _), digest)) = unhashed.zip(digest) {
-                tables.record(id, digest);
+                tables.record(id, named(digest));
             }
         }
         // If its file is at fault, reading it will say so.
-        let Ok(digest) = supply.digest(store) else { return Ok(None) };
+        let Ok(digest) = supply.digest(store).map(named) else { return Ok(None) };
         Ok(lock().and_then(|mut tables| (!tables.record(id, digest)).then_some(digest)))
     }
 

@@ -87,7 +87,7 @@ impl Packer {
             Err(cause) => {
                 self.pieces.clear();
                 // If the file was edited, the pool hears of the new version before it hears of this.
-                shared.catalog.refresh(job.order.handle.into());
+                shared.catalog.refresh_source_of(job.order.handle);
                 (0, Some(Item::Failed(job.order.origin.error(cause))))
             }
         };

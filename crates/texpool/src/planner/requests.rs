@@ -119,7 +119,9 @@ impl Planner {
 
     fn await_level(&mut self, id: Id, level: Level) {
         let entry = self.activate(id);
-        entry.drop_hint();
+        if level < entry.ladder.tail {
+            entry.drop_hint();
+        }
         let is_new = entry.awaited == ABSENT;
         entry.awaited = entry.awaited.min(level);
         self.awaited.extend(is_new.then_some(id));

@@ -321,6 +321,9 @@ impl<B: Backend> Pool<B> {
                 .map(|((_, item), &(server, _))| (item, server))
             {
                 Some((Item::Done { average }, _)) => {
+                    build.texture.iter().try_for_each(|texture| self.backend.finish(texture))?;
+                    // Whatever that has sent needs a fence.
+                    meter.commands = meter.commands.max(1);
                     let content = &mut self.contents[id];
                     content.average = average.or(content.average);
                     if content.search == Search::Due {

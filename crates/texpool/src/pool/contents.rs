@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use texpool_formats::Plan;
 
-use super::Pool;
 use super::ring::NONE;
+use super::{Pool, palette};
 use crate::loader::Digest;
 use crate::planner::{ABSENT, Id, Ladder, Level};
 use crate::{Backend, Error, Event, Handle};
@@ -101,6 +101,9 @@ impl<B: Backend> Pool<B> {
             seekers: 0,
         });
         self.planner.insert(id, self.ladders.of(plan, &self.backend));
+        if self.config.by_pointer {
+            self.show(id, None);
+        }
         id
     }
 
@@ -175,8 +178,10 @@ impl<B: Backend> Pool<B> {
             return self.hide(id);
         }
         self.contents[id].average = None;
-        let ladder = self.planner.remove(id);
+        self.planner.hide(id);
         self.take_actions();
+        self.set_texture(id, None);
+        let ladder = self.planner.remove(id);
         self.ladders.release(ladder);
         self.contents.all[id as usize] = None;
         self.contents.free.push(id);
@@ -237,11 +242,12 @@ impl<B: Backend> Pool<B> {
             let mut registry = self.catalog.registry.lock();
             for tenant in self.members.iter(content.first_member).map(|slot| &self.tenants[slot]) {
                 // Unless it has just been reloaded.
-                if registry
-                    .texture(tenant.handle)
-                    .is_some_and(|texture| texture.origin().is_same(tenant.origin()))
+                if let Some(lender) = registry.texture(tenant.handle).map(|_| registry.lender(tenant.handle))
+                    && registry
+                        .texture(lender)
+                        .is_some_and(|texture| texture.origin().is_same(tenant.origin()))
                 {
-                    registry.set_broken(tenant.handle, true);
+                    registry.set_broken(lender, true);
                 }
             }
         }
@@ -278,26 +284,41 @@ impl<B: Backend> Pool<B> {
         }
     }
 
-    /// Swaps in a built texture with its level and bytes, or else a placeholder.
-    pub(super) fn show(&mut self, id: Id, built: Option<(B::Texture, Level, u64)>) {
-        let (texture, level, bytes) = match (built, self.contents[id].average) {
-            (Some((texture, level, bytes)), _) => (Some(texture), level, bytes),
-            (None, Some(average)) if !self.is_lost => (
-                self.palette.nearest(&mut self.backend, &self.planner.ladder(id).plan.shape, average),
-                ABSENT,
-                0,
-            ),
-            (None, _) => (None, ABSENT, 0),
-        };
-        let content = &mut self.contents[id];
-        if let Some(old) = std::mem::replace(&mut content.texture, texture).filter(|_| content.has_pixels()) {
+    fn placeholder_for(&mut self, id: Id) -> Option<B::Texture> {
+        let (shape, average) = (&self.planner.ladder(id).plan.shape, self.contents[id].average);
+        match (self.is_lost, self.config.by_pointer) {
+            (true, _) => None,
+            (_, true) => palette::unshared(&mut self.backend, shape, average),
+            _ => self.palette.nearest(&mut self.backend, shape, average?),
+        }
+    }
+
+    /// Retires the old one, unless that is the palette's.
+    fn set_texture(&mut self, id: Id, texture: Option<B::Texture>) {
+        let (content, by_pointer) = (&mut self.contents[id], self.config.by_pointer);
+        let old = std::mem::replace(&mut content.texture, texture);
+        if by_pointer {
+            let pointers = &mut self.pointers.contents;
+            old.as_ref().map(|old| pointers.remove(&self.backend.address(old)));
+            pointers.extend(content.texture.as_ref().map(|new| (self.backend.address(new), (id, None))));
+        }
+        if let Some(old) = old.filter(|_| content.has_pixels() || by_pointer) {
             self.retirement.push(old, content.bytes);
         }
+    }
+
+    /// Swaps in a built texture with its level and bytes, or else a placeholder.
+    pub(super) fn show(&mut self, id: Id, built: Option<(B::Texture, Level, u64)>) {
+        let (texture, level, bytes) = match built {
+            Some((texture, level, bytes)) => (Some(texture), level, bytes),
+            None => (self.placeholder_for(id), ABSENT, 0),
+        };
+        self.set_texture(id, texture.clone());
         self.change_content(id, |content| (content.level, content.bytes) = (level, bytes));
-        let content = &self.contents[id];
-        for slot in self.viewers.iter(content.first_viewer) {
-            self.shown[slot as usize] = content.texture.clone();
-            self.tenants[slot].list_as_changed(&mut self.update);
+        let (first, mut slot) = (self.contents[id].first_viewer, self.contents[id].first_viewer);
+        while slot != NONE {
+            self.set_view(slot, texture.clone());
+            slot = self.viewers.after(first, slot).unwrap_or(NONE);
         }
         self.check_broken(id);
     }

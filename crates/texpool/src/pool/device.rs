@@ -49,6 +49,11 @@ impl<B: Backend> Pool<B> {
         {
             self.backend.destroy(texture);
         }
+        if let Some(nothing) = self.backend.nothing() {
+            self.swap_palette(Palette::blank(nothing))
+                .drain()
+                .for_each(|texture| self.backend.destroy(texture));
+        }
         self.pressure = Pressure { hook: self.pressure.hook.take(), ..Pressure::default() };
     }
 
@@ -66,10 +71,9 @@ impl<B: Backend> Pool<B> {
     pub fn replace_device(&mut self, mut backend: B) -> Result<(), Error> {
         self.device_lost();
         backend.offer_staging(staging_offer(&self.config))?;
-        let mut palette = Palette::new(&mut backend)?;
+        let palette = Palette::new(&mut backend)?;
         std::mem::swap(&mut self.backend, &mut backend);
-        std::mem::swap(&mut self.palette, &mut palette);
-        palette.drain().for_each(|texture| backend.destroy(texture));
+        self.swap_palette(palette).drain().for_each(|texture| backend.destroy(texture));
         self.recover()
     }
 
@@ -77,9 +81,22 @@ impl<B: Backend> Pool<B> {
     pub fn device_reset(&mut self) -> Result<(), Error> {
         self.device_lost();
         self.backend.offer_staging(staging_offer(&self.config))?;
-        let mut old = std::mem::replace(&mut self.palette, Palette::new(&mut self.backend)?);
-        old.drain().for_each(|texture| self.backend.destroy(texture));
+        let palette = Palette::new(&mut self.backend)?;
+        self.swap_palette(palette).drain().for_each(|texture| self.backend.destroy(texture));
         self.recover()
+    }
+
+    fn swap_palette(&mut self, palette: Palette<B>) -> Palette<B> {
+        // A host may hold the old placeholder for a handle that has only just been loaded.
+        self.hear_news(|| true);
+        let old = std::mem::replace(&mut self.palette, palette);
+        for slot in 0..self.shown.len() as u32 {
+            if self.tenants.get(slot).is_some() {
+                self.tenants[slot].list_as_changed(&mut self.update);
+                self.tell(slot, None);
+            }
+        }
+        old
     }
 
     fn recover(&mut self) -> Result<(), Error> {
@@ -91,9 +108,6 @@ impl<B: Backend> Pool<B> {
             self.show(id, None);
             self.check_support(id);
         }
-        // A host may hold the old placeholder for a handle that has only just been loaded.
-        self.hear_news(|| true);
-        self.tenants.0.iter_mut().flatten().for_each(|tenant| tenant.list_as_changed(&mut self.update));
         // A texture that shares its texels is not read from its own file, and so would miss an edit.
         self.catalog.refresh_all();
         match self.wait_for(&self.planner.lost_tails(), Some(deadline)) {

@@ -7,6 +7,7 @@ mod device;
 mod frame;
 mod meter;
 mod palette;
+mod pointers;
 mod retirement;
 mod ring;
 mod start;
@@ -33,6 +34,7 @@ use contents::{Contents, Ladders};
 use device::Pressure;
 use meter::CommandCost;
 use palette::Palette;
+use pointers::Pointers;
 use retirement::Retirement;
 use ring::Rings;
 use start::Start;
@@ -69,6 +71,7 @@ pub struct Pool<B: Backend> {
     wishes: Wishes,
     animations: Animations,
     palette: Palette<B>,
+    pointers: Pointers,
     collector: Collector,
     asked: Vec<(u32, Octave)>,
     /// Selected textures that the last frame had no time to take in.
@@ -103,7 +106,7 @@ impl<B: Backend> Pool<B> {
         let catalog = Catalog::new(&config, chores)?;
         let now = Instant::now();
         Ok(Self {
-            loader: Loader::new(config.workers, reading, catalog.clone())?,
+            loader: Loader::new(&config, reading, catalog.clone())?,
             start: Start::new(&config, &catalog.store),
             palette: Palette::new(&mut backend)?,
             planner: Planner::new(Settings::new(&config)),
@@ -117,6 +120,7 @@ impl<B: Backend> Pool<B> {
             switching: Vec::new(),
             wishes: Wishes::default(),
             animations: Animations::default(),
+            pointers: Pointers::default(),
             collector: Collector::default(),
             asked: Vec::new(),
             unheard: 0,
@@ -310,7 +314,7 @@ impl<B: Backend> Drop for Pool<B> {
         self.shown.clear();
         let resident = self.contents.ids().into_iter().filter_map(|id| {
             let content = &mut self.contents[id];
-            content.texture.take().filter(|_| content.has_pixels())
+            content.texture.take().filter(|_| content.has_pixels() || self.config.by_pointer)
         });
         for texture in
             resident.chain(self.builds.abandon()).chain(self.retirement.drain()).chain(self.palette.drain())

@@ -12,6 +12,8 @@ const STEPS: [u16; 4] = [5, 5, 5, 2];
 pub struct Palette<B: Backend> {
     /// By kind, for textures whose colour is not known.
     grey: Vec<B::Texture>,
+    /// They are the back end's stand-in for having none.
+    is_blank: bool,
     colours: FxHashMap<(Shape, [u8; 4]), B::Texture>,
 }
 
@@ -27,7 +29,11 @@ impl<B: Backend> Palette<B> {
                 }
             }
         }
-        Ok(Self { grey, colours: FxHashMap::default() })
+        Ok(Self { grey, is_blank: false, colours: FxHashMap::default() })
+    }
+
+    pub fn blank(nothing: B::Texture) -> Self {
+        Self { grey: vec![nothing; KINDS.len()], is_blank: true, colours: FxHashMap::default() }
     }
 
     #[inline]
@@ -55,8 +61,18 @@ impl<B: Backend> Palette<B> {
     }
 
     pub fn drain(&mut self) -> impl Iterator<Item = B::Texture> {
-        std::mem::take(&mut self.grey).into_iter().chain(self.drain_colours())
+        let count = if self.is_blank { 0 } else { KINDS.len() };
+        std::mem::take(&mut self.grey).into_iter().take(count).chain(self.drain_colours())
     }
+}
+
+/// A placeholder for one texture alone.
+pub fn unshared<B: Backend>(
+    backend: &mut B,
+    texture: &Shape,
+    average: Option<[u8; 4]>,
+) -> Option<B::Texture> {
+    backend.placeholder(&shape(texture.kind, texture.colour_space), average.unwrap_or(GREY)).ok()
 }
 
 fn shape(kind: Kind, colour_space: ColourSpace) -> Shape {

@@ -26,8 +26,13 @@ impl Rings {
         }
     }
 
+    pub fn after(&self, first: u32, slot: u32) -> Option<u32> {
+        Some(self.0[slot as usize][1]).filter(|&next| next != first)
+    }
+
     pub fn iter(&self, first: u32) -> impl Iterator<Item = u32> {
-        let next = move |&slot: &u32| Some(self.0[slot as usize][1]).filter(|&next| next != first);
-        std::iter::successors(Some(first).filter(|&first| first != NONE), next)
+        std::iter::successors(Some(first).filter(|&first| first != NONE), move |&slot| {
+            self.after(first, slot)
+        })
     }
 }

@@ -73,11 +73,12 @@ impl<B: Backend> Pool<B> {
         if old == id {
             return;
         }
-        let texture = self.contents.get(id).and_then(|content| content.texture.clone());
-        if texture.is_some() || self.shown[slot as usize].is_some() {
-            tenant.list_as_changed(&mut self.update);
+        if id == NONE {
+            self.tell(slot, Some(0));
+            self.shown[slot as usize] = None;
+        } else {
+            self.set_view(slot, self.contents[id].texture.clone());
         }
-        self.shown[slot as usize] = texture;
         if old != NONE {
             self.viewers.remove(&mut self.contents[old].first_viewer, slot);
         }

@@ -10,9 +10,6 @@ use crate::detail::Octave;
 use crate::planner::Id;
 use crate::{Backend, Error, Event, Handle, Update};
 
-/// Slots whose news is taken in however late a frame is.
-const NEWS_BATCH: usize = 128;
-
 /// A live handle. Each of its three contents may be [`NONE`].
 pub struct Tenant {
     pub handle: Handle,
@@ -93,9 +90,9 @@ impl<B: Backend> Pool<B> {
     /// that there is no time for are taken in later.
     pub(super) fn hear_all(&mut self, meter: &mut Meter) {
         // The clock costs about as much as a slot does, so it is read once for many.
-        let mut slots = 0_usize;
+        let (mut slots, batch) = (0_usize, self.news_batch());
         let mut has_time = || {
-            let has_time = !slots.is_multiple_of(NEWS_BATCH) || meter.step();
+            let has_time = !slots.is_multiple_of(batch) || meter.step();
             slots += usize::from(has_time);
             has_time
         };
@@ -116,6 +113,12 @@ impl<B: Backend> Pool<B> {
         self.asked = asked;
         self.select_frames();
         self.hear_news(has_time);
+    }
+
+    /// Slots whose news is taken in however late a frame is.
+    fn news_batch(&self) -> usize {
+        // There each needs a placeholder to be made.
+        if self.config.by_pointer { 4 } else { 128 }
     }
 
     pub(super) fn pass_on_selection(&mut self, slot: u32, octave: Octave) {
@@ -139,8 +142,8 @@ impl<B: Backend> Pool<B> {
 
     pub(super) fn hear_news(&mut self, mut has_time: impl FnMut() -> bool) {
         for count in 0.. {
-            let next =
-                (count < NEWS_BATCH || has_time()).then(|| self.catalog.registry.lock().next_changed());
+            let next = (count < self.news_batch() || has_time())
+                .then(|| self.catalog.registry.lock().next_changed());
             let Some(slot) = next.flatten() else { break };
             self.hear_of(slot);
         }
@@ -163,11 +166,13 @@ impl<B: Backend> Pool<B> {
         let tenant = &mut self.tenants[slot];
         let old_supplier = std::mem::replace(&mut tenant.supplier, supplier);
         tenant.unreported += loads;
-        let wants = tenant.wants;
+        let (wants, has_given_back) = (tenant.wants, origin.is_none() && tenant.origin.is_some());
         if let Some(origin) = origin.filter(|new| !tenant.origin.as_ref().is_some_and(|old| old.is_same(new)))
         {
             let plan = origin.plan();
-            self.update.events.extend(tenant.origin.replace(origin).map(|_| Event::Reloaded(handle)));
+            let is_same_file = |old: &Origin| old.contents.path == origin.contents.path;
+            let old = tenant.origin.replace(origin.clone()).filter(is_same_file);
+            self.update.events.extend(old.map(|_| Event::Reloaded(handle)));
             let id = self.new_content(plan, is_private);
             self.set_own(slot, id);
             self.hint_from_last_run(slot);
@@ -175,6 +180,9 @@ impl<B: Backend> Pool<B> {
             if supplier != handle {
                 self.tidy(id);
             }
+        } else if has_given_back {
+            self.set_own(slot, NONE);
+            self.tenants[slot].origin = None;
         } else if let own = tenant.own
             && own != NONE
         {
@@ -217,6 +225,7 @@ impl<B: Backend> Pool<B> {
             is_listed_as_changed: false,
         });
         self.stats.textures += 1;
+        self.tell(handle.index, None);
     }
 
     fn evict(&mut self, slot: u32) {
@@ -231,6 +240,7 @@ impl<B: Backend> Pool<B> {
     }
 
     pub(super) fn take_update(&mut self) -> Update {
+        self.pointers.frame += 1;
         let mut update = std::mem::take(&mut self.update);
         for handle in &update.changed {
             if let Some(tenant) = &mut self.tenants.0[handle.index()] {

@@ -7,7 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 use texpool_formats::Source;
 
-use super::spill::Spill;
+use super::Store;
+use super::spill::{Extent, Spill};
+use crate::file::read_whole;
 
 /// Past this, a thread that loads buffers spills them itself, and so cannot get ahead of the disk.
 const MAX_BACKLOG: u64 = 8 << 20;
@@ -38,18 +40,17 @@ impl Buffer {
         });
     }
 
-    fn move_to(&self, spill: &Arc<Spill>) {
-        let size = self.size();
-        let copy = || {
-            let (extent, mut step) = (spill.allocate(size)?, vec![0; size.min(STEP_BYTES) as usize]);
-            for offset in (0..size).step_by(STEP_BYTES as usize) {
-                let step = &mut step[..(size - offset).min(STEP_BYTES) as usize];
-                self.read_exact_at(offset, step)?;
-                extent.write_at(offset, step)?;
-            }
-            io::Result::Ok(extent)
+    /// One that no longer needs `source`. It is in memory only if it cannot be spilled.
+    pub fn copy_of(source: &dyn Source, store: &Store) -> io::Result<Self> {
+        let bytes: Arc<dyn Source> = match copy(source, &store.spill) {
+            Ok(extent) => Arc::new(extent),
+            Err(_) => Arc::new(read_whole(source)?),
         };
-        match copy() {
+        Ok(Self::new(bytes))
+    }
+
+    fn move_to(&self, spill: &Arc<Spill>) {
+        match copy(self, spill) {
             Ok(extent) => {
                 let memory = std::mem::replace(&mut *self.bytes.lock(), Arc::new(extent));
                 drop(memory);
@@ -57,6 +58,17 @@ impl Buffer {
             Err(error) => tracing::warn!(%error, "a buffer cannot be spilled, so it stays in memory"),
         }
     }
+}
+
+fn copy(source: &dyn Source, spill: &Arc<Spill>) -> io::Result<Extent> {
+    let size = source.size();
+    let (extent, mut step) = (spill.allocate(size)?, vec![0; size.min(STEP_BYTES) as usize]);
+    for offset in (0..size).step_by(STEP_BYTES as usize) {
+        let step = &mut step[..(size - offset).min(STEP_BYTES) as usize];
+        source.read_exact_at(offset, step)?;
+        extent.write_at(offset, step)?;
+    }
+    Ok(extent)
 }
 
 impl Source for Buffer {

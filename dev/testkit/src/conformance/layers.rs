@@ -47,8 +47,12 @@ pub fn layers_stack_and_come_off_in_any_order<R: Rig>() {
             let &(top, layer) = stack.last().unwrap();
             trial.assert_settles_on(&[(body, fixtures[top])]);
             assert_eq!(trial.pool.info(body).unwrap().layer, Some(layer));
-            // Those that have not been shown yet have their tails.
-            assert!(trial.device_bytes() < 2 * trial.pool.residency(body).bytes);
+            assert!(
+                dictionaries[..top]
+                    .iter()
+                    .all(|&hidden| trial.resident(trial.find(hidden, "body")) != Some(0)
+                        || hidden == dictionaries[0])
+            );
             let (_, layer) = stack.remove(stack.iter().position(|&(index, _)| index == removed).unwrap());
             assert!(trial.pool.remove_layer(layer) && !trial.pool.remove_layer(layer));
         }

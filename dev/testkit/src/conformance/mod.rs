@@ -9,6 +9,7 @@ pub mod handles;
 pub mod layers;
 pub mod modding;
 pub mod pixels;
+pub mod pointers;
 pub mod simulation;
 pub mod storing;
 pub mod streaming;
@@ -89,6 +90,7 @@ macro_rules! conformance_suite {
                 storing::textures_that_differ_in_one_texel_are_never_merged,
                 storing::a_sharer_that_goes_or_changes_disturbs_no_other,
                 storing::compressed_textures_without_mips_stream,
+                storing::thin_textures_without_mips_load,
                 storing::decoded_images_stream_level_by_level,
                 storing::an_image_is_compressed_when_asked,
                 storing::the_frames_of_an_animation_are_equally_sharp,
@@ -108,6 +110,8 @@ macro_rules! conformance_suite {
                 faults::a_file_that_changed_during_loss_is_rebuilt_whole,
                 faults::a_full_device_gives_less_detail_and_is_tried_again,
                 faults::a_panic_on_a_worker_fails_one_texture,
+                pointers::two_names_never_share_a_pointer,
+                pointers::binding_a_pointer_asks_for_full_detail,
                 modding::a_pack_from_a_path_costs_its_texels_once,
                 modding::a_pack_from_a_buffer_costs_its_texels_once,
                 modding::a_hundred_packs_cost_their_texels_once,

@@ -98,6 +98,19 @@ pub fn compressed_textures_without_mips_stream<R: Rig>() {
     assert_eq!(trial.pool.stats().textures_cooked, 1);
 }
 
+/// Their tails are smaller than one row of what they are made from.
+pub fn thin_textures_without_mips_load<R: Rig>() {
+    let mut trial = Trial::<R>::new(16 * MIB);
+    let sizes = [(512, 4), (4096, 4), (4, 2048), (500, 30), (128, 128)];
+    let formats = |(width, height)| {
+        [Format::Bc1, Format::Rgba8].map(|format| Fixture::new(1, width, height, format).levels(1))
+    };
+    let load = |fixture: Fixture| {
+        (trial.pool.load_from("thin", fixture.dds(), LoadOptions::default()).unwrap(), fixture)
+    };
+    trial.assert_settles_on(&sizes.into_iter().flat_map(formats).map(load).collect::<Vec<_>>());
+}
+
 /// A PNG is decoded once, and then read a level at a time, with the cache or without.
 pub fn decoded_images_stream_level_by_level<R: Rig>() {
     for has_cache in [true, false] {

@@ -43,7 +43,16 @@ impl<R: Rig> Trial<R> {
         (config.idle_limit, config.cache) = (None, Some(Cache::at(folder.path().join("cache"))));
         change(&mut config);
         let (rig, counts) = (R::default(), Arc::<Counts>::default());
-        let pool = Pool::new(Watched::new(rig.backend(budget), R::QUIRKS, counts.clone()), config).unwrap();
+        let mut pool =
+            Pool::new(Watched::new(rig.backend(budget), R::QUIRKS, counts.clone()), config).unwrap();
+        if pool.config().by_pointer {
+            let counts = counts.clone();
+            pool.on_change(move |handle, old, new| {
+                let mut held = counts.held.lock().unwrap();
+                assert!(held.remove(&handle).is_none_or(|held| held == old), "a change was not told");
+                held.extend((new != 0).then_some((handle, new)));
+            });
+        }
         Self {
             pool,
             counts,
@@ -167,6 +176,13 @@ impl<R: Rig> Trial<R> {
             assert_eq!(self.pool.view(handle).1, serial, "a view changed without being listed");
         }
         self.events.extend(update.events);
+        for (&handle, &address) in self.counts.held.lock().unwrap().iter() {
+            let name = |handle| self.pool.info(handle).map(|info| info.name.to_lowercase());
+            if name(handle).is_some() {
+                assert_eq!(self.address(handle), address, "the host holds an old pointer");
+                assert!(self.pool.handles_at(address).all(|other| name(other) == name(handle)));
+            }
+        }
     }
 
     /// Runs frames until `is_done`, and returns how many.
@@ -204,6 +220,10 @@ impl<R: Rig> Trial<R> {
     /// A level of the handle's view, read back from the device.
     pub fn read(&self, handle: Handle, level: u32, layer: u32) -> Picture {
         self.rig.read(self.pool.view(handle).0, handle.kind(), level, layer)
+    }
+
+    pub fn address(&self, handle: Handle) -> usize {
+        self.pool.view(handle).1.wrapping_add(1) as usize
     }
 
     pub fn levels(&self, handle: Handle) -> u32 {

@@ -1,11 +1,11 @@
 //! Wraps a back end, to count what the pool does without asking the pool, and to make it fail.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
+use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use texpool::{Backend, Band, Error, Fence, Format, Shape};
+use texpool::{Backend, Band, Error, Fence, Format, Handle, Shape};
 
 /// Ways in which a back end is made to behave like a less capable one.
 #[derive(Clone, Copy)]
@@ -36,6 +36,8 @@ pub struct Counts {
     /// Since the last frame.
     pub polls: AtomicU64,
     pub faults: Faults,
+    /// The addresses that a host with raw pointers holds.
+    pub held: Mutex<HashMap<Handle, usize>>,
 }
 
 #[derive(Default)]
@@ -192,6 +194,10 @@ impl<B: Backend> Backend for Watched<B> {
         Ok(rows)
     }
 
+    fn finish(&mut self, (texture, _): &Self::Texture) -> Result<(), Error> {
+        self.inner.finish(texture)
+    }
+
     fn copy(&mut self, from: &Self::Texture, from_level: u32, to: &Self::Texture, shape: &Shape, band: Band) {
         assert!(self.can_copy(shape.format));
         self.inner.copy(self.touch(from), from_level, self.touch(to), shape, band);
@@ -221,6 +227,11 @@ impl<B: Backend> Backend for Watched<B> {
                 || std::thread::panicking(),
             "a texture was destroyed twice, or while in flight"
         );
+        assert!(
+            !self.counts.held.lock().unwrap().values().any(|&held| held as u64 == life.serial + 1)
+                || std::thread::panicking(),
+            "the host was not told in time"
+        );
         self.counts.textures.fetch_sub(1, Relaxed);
         self.counts.bytes.fetch_sub(life.bytes, Relaxed);
         self.inner.destroy(texture);
@@ -230,6 +241,17 @@ impl<B: Backend> Backend for Watched<B> {
         (self.is_abandoned, self.finished) = (true, self.submitted);
         self.delayed.clear();
         self.inner.abandon();
+    }
+
+    fn nothing(&self) -> Option<Self::Texture> {
+        let life = Life { serial: u64::MAX, bytes: 0, used_until: AtomicU64::new(0) };
+        Some((self.inner.nothing()?, Arc::new(life)))
+    }
+
+    /// One more than the number of its view.
+    fn address(&self, (_, life): &Self::Texture) -> usize {
+        assert_ne!(life.used_until.load(Relaxed), DEAD, "a destroyed texture was named");
+        life.serial.wrapping_add(1) as usize
     }
 
     fn view<'a>(&'a self, texture: &'a Self::Texture) -> Self::View<'a> {

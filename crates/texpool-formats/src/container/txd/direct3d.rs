@@ -98,19 +98,7 @@ fn encoding(raster: &[u8]) -> Result<Encoding, Error> {
     let encoding = match d3d_format {
         0 | 41 => raster_format.encoding(depth)?,
         20 if depth == 32 => Encoding::BGRX8,
-        20 => Encoding::BGR8,
-        21 => Encoding::BGRA8,
-        22 => Encoding::BGRX8,
-        23 => Encoding::R5G6B5,
-        24 => Encoding::X1R5G5B5,
-        25 => Encoding::A1R5G5B5,
-        26 => Encoding::A4R4G4B4,
-        28 => Encoding::A8,
-        32 => Encoding::RGBA8,
-        33 => Encoding::RGBX8,
-        50 => Encoding::L8,
-        51 => Encoding::LA8,
-        other => return Err(Error::Unsupported(format!("Direct3D format {other}"))),
+        other => Encoding::of_direct3d(other)?,
     };
     let has_alpha = encoding != Encoding::BGRX8;
     Ok(raster_format.palette_colours().map_or(encoding, |colours| Encoding::Palette { colours, has_alpha }))

@@ -52,8 +52,9 @@ pub fn random_operations_and_faults_keep_every_promise<R: Rig>() {
 
 impl<R: Rig> Simulation<R> {
     fn new(seed: u64) -> Self {
-        let trial =
-            Trial::<R>::with_config(BUDGET, |config| config.idle_limit = Some(Duration::from_secs(3)));
+        let trial = Trial::<R>::with_config(BUDGET, |config| {
+            (config.idle_limit, config.by_pointer) = (Some(Duration::from_secs(3)), seed % 2 == 1);
+        });
         let fixture = |seed: u32| {
             let side = [16, 100, 128, 256][seed as usize % 4];
             let fixture =
@@ -194,7 +195,9 @@ impl<R: Rig> Simulation<R> {
                 file.names.values_mut().for_each(|versions| versions.insert(0, random.usize(..12)));
                 let (path, names) = (self.trial.folder.path().join(name), file.names.clone());
                 let bytes = self.bytes_of(&names);
-                std::fs::rename(self.trial.folder.write("saving", &bytes), path).unwrap();
+                let saved = self.trial.folder.write("saving", &bytes);
+                // Wine cannot replace a file while a worker is reading it.
+                assert!((0..100_000).any(|_| std::fs::rename(&saved, &path).is_ok()));
             }
             Place::Host(source) if random.bool() => source.delay.store(random.u64(..500), Relaxed),
             Place::Host(source) => file.has_failed |= !source.fails.fetch_not(Relaxed),
@@ -313,6 +316,7 @@ impl<R: Rig> Simulation<R> {
                 && open_files <= 1
         });
         assert_eq!((trial.device_bytes(), trial.pool.stats().deduplicated_bytes), (0, 0));
+        assert!(trial.counts.held.lock().unwrap().is_empty());
         drop(trial.pool);
         assert_eq!(trial.counts.textures.load(Relaxed), 0);
     }

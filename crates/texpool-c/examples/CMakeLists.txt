@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.15)
+project(texpool_examples C CXX)
+find_package(texpool REQUIRED)
+
+if(WIN32)
+  add_executable(direct3d9 direct3d9.cpp)
+  target_link_libraries(direct3d9 texpool::texpool d3d9)
+  # Direct3D 8 has only ever had 32 bits.
+  if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    add_executable(direct3d8 direct3d8.c)
+    target_link_libraries(direct3d8 texpool::texpool d3d8)
+  endif()
+else()
+  add_executable(opengl opengl.c)
+  target_link_libraries(opengl texpool::static EGL GLESv2)
+endif()

@@ -1,0 +1,19 @@
+//! texpool for C, and so for any language. The header is generated from these doc comments.
+//!
+//! Every unsafe function here has one contract, the header's: a pointer is null or what its declaration says.
+#![expect(unsafe_code, unsafe_op_in_unsafe_fn, reason = "all of it is a foreign interface")]
+
+mod arguments;
+mod callbacks;
+#[cfg(windows)]
+mod d3d9;
+mod device;
+mod frames;
+mod layers;
+mod loading;
+mod log;
+mod pool;
+mod reports;
+mod rules;
+mod shapes;
+mod status;
