@@ -20,20 +20,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Detail is the number of pixels that a texture's longer side spans on screen. This is enough for any.
-#define TEXPOOL_FULL_DETAIL 16384.0
+// Cooked levels go to the spill file, and last only as long as they are loaded.
+#define TEXPOOL_CONFIG_NO_CACHE 1
 
-// A load has its first pixels. Each gets this or TEXPOOL_EVENT_FAILED, unless it is released first.
-#define TEXPOOL_EVENT_LOADED 1
+// What was shown first in the last run is not fetched ahead.
+#define TEXPOOL_CONFIG_NO_WARM_START 2
 
-// A texture cannot be read. It keeps what pixels it has.
-#define TEXPOOL_EVENT_FAILED 2
+// A loaded file is read again as soon as it is saved. On Windows the DLL then stays loaded for good.
+#define TEXPOOL_CONFIG_WATCH_FILES 4
 
-// A texture's file was edited, and it will show the new version.
-#define TEXPOOL_EVENT_RELOADED 3
+// Turns texpool_textures_at and texpool_request_at on. Textures with different names then never share a view.
+#define TEXPOOL_CONFIG_BY_POINTER 8
 
-// What a layer put over a texture cannot be shown, so it shows what is beneath.
-#define TEXPOOL_EVENT_FELL_BACK 4
+// As an idle limit: detail stays for as long as there is room.
+#define TEXPOOL_NEVER 4294967295
 
 // New handles with their own memory, even if the file or equal content is loaded already.
 #define TEXPOOL_LOAD_PRIVATE 1
@@ -56,20 +56,26 @@
 // Only level 0.
 #define TEXPOOL_LOAD_NO_MIPS 64
 
-// Cooked levels go to the spill file, and last only as long as they are loaded.
-#define TEXPOOL_CONFIG_NO_CACHE 1
+// Detail is the number of pixels that a texture's longer side spans on screen. This is enough for any.
+#define TEXPOOL_FULL_DETAIL 16384.0
 
-// What was shown first in the last run is not fetched ahead.
-#define TEXPOOL_CONFIG_NO_WARM_START 2
+// A load has its first pixels. Each gets this or TEXPOOL_EVENT_FAILED, unless it is released first.
+#define TEXPOOL_EVENT_LOADED 1
 
-// A loaded file is read again as soon as it is saved. On Windows the DLL then stays loaded for good.
-#define TEXPOOL_CONFIG_WATCH_FILES 4
+// A texture cannot be read. It keeps what pixels it has.
+#define TEXPOOL_EVENT_FAILED 2
 
-// Turns texpool_textures_at and texpool_request_at on. Textures with different names then never share a view.
-#define TEXPOOL_CONFIG_BY_POINTER 8
+// A texture's file was edited, and it will show the new version.
+#define TEXPOOL_EVENT_RELOADED 3
 
-// As an idle limit: detail stays for as long as there is room.
-#define TEXPOOL_NEVER 4294967295
+// What a layer put over a texture cannot be shown, so it shows what is beneath.
+#define TEXPOOL_EVENT_FELL_BACK 4
+
+// It is drawn over the base together with all other layered rules, and does not compete.
+#define TEXPOOL_RULE_LAYERED 1
+
+// Where it has no target, it leaves out targets that have a rule of their own for the texture.
+#define TEXPOOL_RULE_NOT_INHERITED 2
 
 // A texture's name in its dictionary, `entry/name` in an archive, or else its file's without the extension.
 #define TEXPOOL_TEXT_NAME 0
@@ -79,12 +85,6 @@
 
 // The name of its mask in a TXD.
 #define TEXPOOL_TEXT_MASK 2
-
-// It is drawn over the base together with all other layered rules, and does not compete.
-#define TEXPOOL_RULE_LAYERED 1
-
-// Where it has no target, it leaves out targets that have a rule of their own for the texture.
-#define TEXPOOL_RULE_NOT_INHERITED 2
 
 #define TEXPOOL_KIND_FLAT 0
 
@@ -99,89 +99,9 @@ typedef struct TexpoolPool TexpoolPool;
 // TEXPOOL_OK or a TEXPOOL_ERROR. Later versions may add errors.
 typedef int32_t TexpoolStatus;
 
-// Something that loads, layers and rules may belong to, such as a script. 0 is the host itself.
-typedef uint64_t TexpoolOwner;
-
 // A TEXPOOL_FORMAT. Those with a number for each channel are packed into a little-endian word, from its high
 // bits down. In the others the channels follow each other, red first. A colour that a format lacks is 0.
 typedef uint32_t TexpoolFormat;
-
-// How a file is loaded. By default nothing about it changes, except that it gets mips.
-typedef struct TexpoolLoadOptions {
-    uint32_t size;
-    // TEXPOOL_LOAD bits.
-    uint32_t flags;
-    TexpoolOwner owner;
-    // Filters the image to this size.
-    uint32_t width;
-    uint32_t height;
-    // Drops the levels with a longer side than this.
-    uint32_t size_cap;
-    // Converts it.
-    TexpoolFormat format;
-    // Texels of exactly this colour, as 0xAARRGGBB, become transparent black.
-    uint32_t colour_key;
-    // Made mips pass an alpha test at this value, up to 1, as often as level 0 does.
-    float alpha_cutoff;
-} TexpoolLoadOptions;
-
-// A texture. It is never 0, and never names another.
-typedef uint64_t TexpoolTexture;
-
-// `event` is a TEXPOOL_EVENT, of which later versions may have more. `message` is the cause, or "".
-typedef void (*TexpoolEventCallback)(void *user, uint32_t event, TexpoolTexture texture, const char *message);
-
-// A pool's settings.
-typedef struct TexpoolConfig {
-    uint32_t size;
-    // TEXPOOL_CONFIG bits.
-    uint32_t flags;
-    // The most bytes that textures may take on the device. Default: 256 MiB.
-    uint64_t budget;
-    // The most bytes for reading, decoding and staging. Default: 16 MiB.
-    uint64_t working_memory;
-    // Default: 4 GiB.
-    uint64_t cache_limit;
-    // What one texpool_next_frame may spend. Default: 8 MiB and 1,000.
-    uint64_t allowance_bytes;
-    uint32_t allowance_microseconds;
-    // How long unused detail stays. Default: 30,000.
-    uint32_t idle_milliseconds;
-    // Mip levels added to every request but pins.
-    int32_t detail_bias;
-    // The longest side that is made resident. Default: any.
-    uint32_t size_cap;
-    // Threads that read and decode, at most 64. Default: one for each core, from 2 to 8.
-    uint32_t workers;
-    uint32_t reserved;
-    // Default: TEXPOOL_CACHE_DIR, or else `texpool` in the platform's cache folder.
-    const char *cache_folder;
-    // The name that the warm start is remembered under. Default: the path of the executable.
-    const char *warm_start;
-    // The first argument of the callbacks below, which run inside device calls.
-    void *user;
-    // A texture's view has changed, and the old one is about to be destroyed. The new one is null once the
-    // texture is released. texpool_destroy does not call it.
-    void (*on_change)(void *user, TexpoolTexture texture, void *old_view, void *new_view);
-    TexpoolEventCallback on_event;
-    // The device has refused so many bytes. Free what you can, as they are asked for once more.
-    void (*on_out_of_memory)(void *user, uint64_t bytes);
-} TexpoolConfig;
-
-// Textures that share one demand.
-typedef uint64_t TexpoolAnimation;
-
-// An opened file and the textures in it.
-typedef uint64_t TexpoolDictionary;
-
-// One texture or a whole dictionary. The other is 0. This struct will not grow.
-typedef struct TexpoolSubject {
-    TexpoolTexture texture;
-    TexpoolDictionary dictionary;
-} TexpoolSubject;
-
-// One replacement of textures by others.
-typedef uint64_t TexpoolLayer;
 
 // The size and format of a texture.
 typedef struct TexpoolShape {
@@ -199,22 +119,6 @@ typedef struct TexpoolShape {
     // 1 if the texels are data, and 0 if they are colours in sRGB.
     uint32_t is_linear;
 } TexpoolShape;
-
-// Bytes that you supply on demand, such as an entry in your own archive. They must not change.
-typedef struct TexpoolSource {
-    uint32_t size;
-    uint32_t reserved;
-    uint64_t length;
-    void *user;
-    // Fills `buffer`, and returns whether it could. It runs on any thread, and on several at once.
-    bool (*read)(void *user, uint64_t offset, void *buffer, size_t count);
-    // Runs once, on any thread, when the bytes are no longer needed or their load has failed. It may be null,
-    // and must not call texpool.
-    void (*release)(void *user);
-    // A name that these very bytes have in every run, such as a path with a version. Only with one does what
-    // is made from them go into the cache.
-    const char *identity;
-} TexpoolSource;
 
 // Rows of one level of one layer.
 typedef struct TexpoolBand {
@@ -267,6 +171,117 @@ typedef struct TexpoolDevice {
     const struct TexpoolCallbacks *callbacks;
     void *reserved_pointer;
 } TexpoolDevice;
+
+// A texture. It is never 0, and never names another.
+typedef uint64_t TexpoolTexture;
+
+// `event` is a TEXPOOL_EVENT, of which later versions may have more. `message` is the cause, or "".
+typedef void (*TexpoolEventCallback)(void *user, uint32_t event, TexpoolTexture texture, const char *message);
+
+// A pool's settings.
+typedef struct TexpoolConfig {
+    uint32_t size;
+    // TEXPOOL_CONFIG bits.
+    uint32_t flags;
+    // The most bytes that textures may take on the device. Default: 256 MiB.
+    uint64_t budget;
+    // The most bytes for reading, decoding and staging. Default: 16 MiB.
+    uint64_t working_memory;
+    // Default: 4 GiB.
+    uint64_t cache_limit;
+    // What one texpool_next_frame may spend. Default: 8 MiB and 1,000.
+    uint64_t allowance_bytes;
+    uint32_t allowance_microseconds;
+    // How long unused detail stays. Default: 30,000.
+    uint32_t idle_milliseconds;
+    // Mip levels added to every request but pins.
+    int32_t detail_bias;
+    // The longest side that is made resident. Default: any.
+    uint32_t size_cap;
+    // Threads that read and decode, at most 64. Default: one for each core, from 2 to 8.
+    uint32_t workers;
+    uint32_t reserved;
+    // Default: TEXPOOL_CACHE_DIR, or else `texpool` in the platform's cache folder.
+    const char *cache_folder;
+    // The name that the warm start is remembered under. Default: the path of the executable.
+    const char *warm_start;
+    // The first argument of the callbacks below, which run inside device calls.
+    void *user;
+    // A texture's view has changed, and the old one is about to be destroyed. The new one is null once the
+    // texture is released. texpool_destroy does not call it.
+    void (*on_change)(void *user, TexpoolTexture texture, void *old_view, void *new_view);
+    TexpoolEventCallback on_event;
+    // The device has refused so many bytes. Free what you can, as they are asked for once more.
+    void (*on_out_of_memory)(void *user, uint64_t bytes);
+} TexpoolConfig;
+
+// Something that loads, layers and rules may belong to, such as a script. 0 is the host itself.
+typedef uint64_t TexpoolOwner;
+
+// How a file is loaded. By default nothing about it changes, except that it gets mips.
+typedef struct TexpoolLoadOptions {
+    uint32_t size;
+    // TEXPOOL_LOAD bits.
+    uint32_t flags;
+    TexpoolOwner owner;
+    // Filters the image to this size.
+    uint32_t width;
+    uint32_t height;
+    // Drops the levels with a longer side than this.
+    uint32_t size_cap;
+    // Converts it.
+    TexpoolFormat format;
+    // Texels of exactly this colour, as 0xAARRGGBB, become transparent black.
+    uint32_t colour_key;
+    // Made mips pass an alpha test at this value, up to 1, as often as level 0 does.
+    float alpha_cutoff;
+} TexpoolLoadOptions;
+
+// Bytes that you supply on demand, such as an entry in your own archive. They must not change.
+typedef struct TexpoolSource {
+    uint32_t size;
+    uint32_t reserved;
+    uint64_t length;
+    void *user;
+    // Fills `buffer`, and returns whether it could. It runs on any thread, and on several at once.
+    bool (*read)(void *user, uint64_t offset, void *buffer, size_t count);
+    // Runs once, on any thread, when the bytes are no longer needed or their load has failed. It may be null,
+    // and must not call texpool.
+    void (*release)(void *user);
+    // A name that these very bytes have in every run, such as a path with a version. Only with one does what
+    // is made from them go into the cache.
+    const char *identity;
+} TexpoolSource;
+
+// An opened file and the textures in it.
+typedef uint64_t TexpoolDictionary;
+
+// Textures that share one demand.
+typedef uint64_t TexpoolAnimation;
+
+// One texture or a whole dictionary. The other is 0. This struct will not grow.
+typedef struct TexpoolSubject {
+    TexpoolTexture texture;
+    TexpoolDictionary dictionary;
+} TexpoolSubject;
+
+// One replacement of textures by others.
+typedef uint64_t TexpoolLayer;
+
+// How a rule ranks among others that match the same texture.
+typedef struct TexpoolRuleOptions {
+    uint32_t size;
+    // TEXPOOL_RULE bits.
+    uint32_t flags;
+    TexpoolOwner owner;
+    // The highest wins, and among equals the rule that was added last.
+    float priority;
+    // A bit for each kind of object that it applies to, as you number them. Default: all.
+    uint32_t kinds;
+} TexpoolRuleOptions;
+
+// Attaches a value, such as a shader, to textures by their names.
+typedef uint64_t TexpoolRule;
 
 // What a texture's header says, besides its shape.
 typedef struct TexpoolInfo {
@@ -323,20 +338,35 @@ typedef struct TexpoolStats {
     uint64_t next_frame_max_microseconds;
 } TexpoolStats;
 
-// How a rule ranks among others that match the same texture.
-typedef struct TexpoolRuleOptions {
-    uint32_t size;
-    // TEXPOOL_RULE bits.
-    uint32_t flags;
-    TexpoolOwner owner;
-    // The highest wins, and among equals the rule that was added last.
-    float priority;
-    // A bit for each kind of object that it applies to, as you number them. Default: all.
-    uint32_t kinds;
-} TexpoolRuleOptions;
+#define TEXPOOL_OK 0
 
-// Attaches a value, such as a shader, to textures by their names.
-typedef uint64_t TexpoolRule;
+// An argument is null, out of range or not UTF-8.
+#define TEXPOOL_ERROR_ARGUMENT 1
+
+// A handle is 0, released, or not this pool's.
+#define TEXPOOL_ERROR_STALE 2
+
+// A file, or a texture in it, cannot be read.
+#define TEXPOOL_ERROR_FILE 3
+
+// The budget, or the pool, has no room for it.
+#define TEXPOOL_ERROR_NO_ROOM 4
+
+// A layer would put one kind of texture over another, such as a cube over a flat one.
+#define TEXPOOL_ERROR_OTHER_KIND 5
+
+#define TEXPOOL_ERROR_OUT_OF_MEMORY 6
+
+#define TEXPOOL_ERROR_DEVICE_LOST 7
+
+// A device call is running.
+#define TEXPOOL_ERROR_BUSY 8
+
+// The device or the system refused a call.
+#define TEXPOOL_ERROR_SYSTEM 9
+
+// A fault in texpool. After one in a device call, the pool can only be destroyed.
+#define TEXPOOL_ERROR_INTERNAL 10
 
 #define TEXPOOL_FORMAT_R8 1
 
@@ -399,54 +429,74 @@ typedef uint64_t TexpoolRule;
 // Plus 16 times the width of a block, plus its height.
 #define TEXPOOL_FORMAT_ASTC 256
 
-#define TEXPOOL_OK 0
-
-// An argument is null, out of range or not UTF-8.
-#define TEXPOOL_ERROR_ARGUMENT 1
-
-// A handle is 0, released, or not this pool's.
-#define TEXPOOL_ERROR_STALE 2
-
-// A file, or a texture in it, cannot be read.
-#define TEXPOOL_ERROR_FILE 3
-
-// The budget, or the pool, has no room for it.
-#define TEXPOOL_ERROR_NO_ROOM 4
-
-// A layer would put one kind of texture over another, such as a cube over a flat one.
-#define TEXPOOL_ERROR_OTHER_KIND 5
-
-#define TEXPOOL_ERROR_OUT_OF_MEMORY 6
-
-#define TEXPOOL_ERROR_DEVICE_LOST 7
-
-// A device call is running.
-#define TEXPOOL_ERROR_BUSY 8
-
-// The device or the system refused a call.
-#define TEXPOOL_ERROR_SYSTEM 9
-
-// A fault in texpool. After one in a device call, the pool can only be destroyed.
-#define TEXPOOL_ERROR_INTERNAL 10
-
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
 
-#if defined(_WIN32)
-// Takes over an `IDirect3DBaseTexture9 *` that can be locked, such as a managed one, which you may then release.
-// It blocks until the texels are resident, and pins the smallest mips, so the texture never shows a placeholder.
-// `palette` is 256 times red, green, blue and alpha for `D3DFMT_P8`, and otherwise may be null.
-//
-// After an error, the original is as it was and still draws.
-TexpoolStatus texpool_d3d9_adopt(struct TexpoolPool *pool, void *original, const char *name, const uint8_t *palette, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
-#endif
+// Why this thread's last failed call failed, or "". It is valid until the next one fails.
+const char *texpool_last_error(void);
 
-#if defined(_WIN32)
-// Direct3D 9 has no arrays, so the view of one is its first layer. This gives another, or null if it has no
-// such layer. It lives as long as the view. Call it on the device's thread.
-void *texpool_d3d9_layer(void *view, uint32_t layer);
-#endif
+// Makes a pool and starts its threads. A null `device` is a software heap.
+TexpoolStatus texpool_create(const struct TexpoolDevice *device, const struct TexpoolConfig *config, struct TexpoolPool **pool);
+
+// Frees every texture and joins the pool's threads, after which the library may be unloaded. No other call on
+// the pool may be running, or follow. Do not call it from `DllMain`.
+TexpoolStatus texpool_destroy(struct TexpoolPool *pool);
+
+// Says that the device is lost, and lets go of everything on it, so that it can be reset. Every call stays legal.
+TexpoolStatus texpool_device_lost(struct TexpoolPool *pool);
+
+// Goes on after the device was reset or, unless `device` is null, on another one. It blocks for up to 50 ms to
+// bring the smallest mips back. After an error the pool is still waiting for a device.
+TexpoolStatus texpool_device_reset(struct TexpoolPool *pool, const struct TexpoolDevice *device);
+
+// Removes texpool's own files from a cache, which is the usual one if `folder` is null.
+TexpoolStatus texpool_clear_cache(const char *folder);
+
+// Loads a file that holds one texture, reading only its header. The same file and options give the same
+// handle, and each load needs its own texpool_release.
+TexpoolStatus texpool_load(const struct TexpoolPool *pool, const char *path, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
+
+// The same from a file's bytes, which are copied to an encrypted file without a name and may be freed at once.
+// `name` stands for a path.
+TexpoolStatus texpool_load_bytes(const struct TexpoolPool *pool, const char *name, const void *bytes, size_t length, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
+
+// The same for texels without a header: each layer in turn, with its levels tightly packed from the largest.
+TexpoolStatus texpool_load_texels(const struct TexpoolPool *pool, const char *name, const struct TexpoolShape *shape, const void *bytes, size_t length, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
+
+// The same from your own source, which is copied.
+TexpoolStatus texpool_load_source(const struct TexpoolPool *pool, const char *name, const struct TexpoolSource *source, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
+
+// Undoes one of an owner's loads. After the last, the handle is stale.
+TexpoolStatus texpool_release(const struct TexpoolPool *pool, TexpoolTexture texture, TexpoolOwner owner);
+
+// Loads every texture in a file, reading only headers. Each open needs its own texpool_close.
+TexpoolStatus texpool_open(const struct TexpoolPool *pool, const char *path, const struct TexpoolLoadOptions *options, TexpoolDictionary *dictionary);
+
+// The same for many files, on several threads. Those that fail get 0, and the error is the first one's.
+TexpoolStatus texpool_open_all(const struct TexpoolPool *pool, const char *const *paths, size_t count, const struct TexpoolLoadOptions *options, TexpoolDictionary *dictionaries);
+
+// As texpool_load_bytes, for any number of textures.
+TexpoolStatus texpool_open_bytes(const struct TexpoolPool *pool, const char *name, const void *bytes, size_t length, const struct TexpoolLoadOptions *options, TexpoolDictionary *dictionary);
+
+// As texpool_load_source, for any number of textures.
+TexpoolStatus texpool_open_source(const struct TexpoolPool *pool, const char *name, const struct TexpoolSource *source, const struct TexpoolLoadOptions *options, TexpoolDictionary *dictionary);
+
+// Undoes one of an owner's opens. After the last, its textures are released.
+TexpoolStatus texpool_close(const struct TexpoolPool *pool, TexpoolDictionary dictionary, TexpoolOwner owner);
+
+// Finds a name, ignoring ASCII case, in a dictionary and then in its parents. It gives 0 if there is none.
+TexpoolStatus texpool_find(const struct TexpoolPool *pool, TexpoolDictionary dictionary, const char *name, TexpoolTexture *texture);
+
+// A `parent` of 0 is none.
+TexpoolStatus texpool_set_parent(const struct TexpoolPool *pool, TexpoolDictionary dictionary, TexpoolDictionary parent);
+
+// Writes the first `capacity` of a dictionary's textures, and sets `count` to how many it has.
+TexpoolStatus texpool_textures(const struct TexpoolPool *pool, TexpoolDictionary dictionary, TexpoolTexture *textures, size_t capacity, size_t *count);
+
+// Fails with the reason why the texture of this index, among those that a dictionary has left out, cannot be
+// read. Past the last it succeeds.
+TexpoolStatus texpool_refusal(const struct TexpoolPool *pool, TexpoolDictionary dictionary, size_t index);
 
 // Records that a texture is drawn this frame, and returns the view of the best of it that is resident. A bad
 // handle gives a placeholder, and a null pool gives null. It takes no lock. Not during a device call.
@@ -512,71 +562,23 @@ TexpoolStatus texpool_set_owner_cap(struct TexpoolPool *pool, TexpoolOwner owner
 // The resident bytes of an owner's textures, of which a released one has none. Not during a device call.
 TexpoolStatus texpool_owner_bytes(const struct TexpoolPool *pool, TexpoolOwner owner, uint64_t *bytes);
 
-// Loads a file that holds one texture, reading only its header. The same file and options give the same
-// handle, and each load needs its own texpool_release.
-TexpoolStatus texpool_load(const struct TexpoolPool *pool, const char *path, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
+// Makes a rule that gives `value`, which must not be 0, for the names that it includes.
+TexpoolStatus texpool_add_rule(const struct TexpoolPool *pool, uint64_t value, const struct TexpoolRuleOptions *options, TexpoolRule *rule);
 
-// The same from a file's bytes, which are copied to an encrypted file without a name and may be freed at once.
-// `name` stands for a path.
-TexpoolStatus texpool_load_bytes(const struct TexpoolPool *pool, const char *name, const void *bytes, size_t length, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
+// Applies a rule to the names that `pattern` covers whole, with `*` and `?` and ignoring ASCII case. `target` is
+// your number for one object, or 0 for all. The last include or exclude that matches a name decides.
+TexpoolStatus texpool_include(const struct TexpoolPool *pool, TexpoolRule rule, const char *pattern, uint64_t target);
 
-// The same for texels without a header: each layer in turn, with its levels tightly packed from the largest.
-TexpoolStatus texpool_load_texels(const struct TexpoolPool *pool, const char *name, const struct TexpoolShape *shape, const void *bytes, size_t length, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
+TexpoolStatus texpool_exclude(const struct TexpoolPool *pool, TexpoolRule rule, const char *pattern, uint64_t target);
 
-// The same from your own source, which is copied.
-TexpoolStatus texpool_load_source(const struct TexpoolPool *pool, const char *name, const struct TexpoolSource *source, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
+TexpoolStatus texpool_remove_rule(const struct TexpoolPool *pool, TexpoolRule rule);
 
-// Undoes one of an owner's loads. After the last, the handle is stale.
-TexpoolStatus texpool_release(const struct TexpoolPool *pool, TexpoolTexture texture, TexpoolOwner owner);
+// Forgets what every rule includes for a target, as when you have destroyed that object.
+TexpoolStatus texpool_remove_target(const struct TexpoolPool *pool, uint64_t target);
 
-// Loads every texture in a file, reading only headers. Each open needs its own texpool_close.
-TexpoolStatus texpool_open(const struct TexpoolPool *pool, const char *path, const struct TexpoolLoadOptions *options, TexpoolDictionary *dictionary);
-
-// The same for many files, on several threads. Those that fail get 0, and the error is the first one's.
-TexpoolStatus texpool_open_all(const struct TexpoolPool *pool, const char *const *paths, size_t count, const struct TexpoolLoadOptions *options, TexpoolDictionary *dictionaries);
-
-// As texpool_load_bytes, for any number of textures.
-TexpoolStatus texpool_open_bytes(const struct TexpoolPool *pool, const char *name, const void *bytes, size_t length, const struct TexpoolLoadOptions *options, TexpoolDictionary *dictionary);
-
-// As texpool_load_source, for any number of textures.
-TexpoolStatus texpool_open_source(const struct TexpoolPool *pool, const char *name, const struct TexpoolSource *source, const struct TexpoolLoadOptions *options, TexpoolDictionary *dictionary);
-
-// Undoes one of an owner's opens. After the last, its textures are released.
-TexpoolStatus texpool_close(const struct TexpoolPool *pool, TexpoolDictionary dictionary, TexpoolOwner owner);
-
-// Finds a name, ignoring ASCII case, in a dictionary and then in its parents. It gives 0 if there is none.
-TexpoolStatus texpool_find(const struct TexpoolPool *pool, TexpoolDictionary dictionary, const char *name, TexpoolTexture *texture);
-
-// A `parent` of 0 is none.
-TexpoolStatus texpool_set_parent(const struct TexpoolPool *pool, TexpoolDictionary dictionary, TexpoolDictionary parent);
-
-// Writes the first `capacity` of a dictionary's textures, and sets `count` to how many it has.
-TexpoolStatus texpool_textures(const struct TexpoolPool *pool, TexpoolDictionary dictionary, TexpoolTexture *textures, size_t capacity, size_t *count);
-
-// Fails with the reason why the texture of this index, among those that a dictionary has left out, cannot be
-// read. Past the last it succeeds.
-TexpoolStatus texpool_refusal(const struct TexpoolPool *pool, TexpoolDictionary dictionary, size_t index);
-
-// Has the warnings of every pool passed to `write`, or to nobody if that is null. It runs on any thread, and
-// must not call texpool. Once this returns, the one before is no longer running.
-void texpool_set_log(void (*write)(void *user, const char *message), void *user);
-
-// Makes a pool and starts its threads. A null `device` is a software heap.
-TexpoolStatus texpool_create(const struct TexpoolDevice *device, const struct TexpoolConfig *config, struct TexpoolPool **pool);
-
-// Frees every texture and joins the pool's threads, after which the library may be unloaded. No other call on
-// the pool may be running, or follow. Do not call it from `DllMain`.
-TexpoolStatus texpool_destroy(struct TexpoolPool *pool);
-
-// Says that the device is lost, and lets go of everything on it, so that it can be reset. Every call stays legal.
-TexpoolStatus texpool_device_lost(struct TexpoolPool *pool);
-
-// Goes on after the device was reset or, unless `device` is null, on another one. It blocks for up to 50 ms to
-// bring the smallest mips back. After an error the pool is still waiting for a device.
-TexpoolStatus texpool_device_reset(struct TexpoolPool *pool, const struct TexpoolDevice *device);
-
-// Removes texpool's own files from a cache, which is the usual one if `folder` is null.
-TexpoolStatus texpool_clear_cache(const char *folder);
+// The values of the rules for a texture on an object of a `kind` from 0 to 31, in constant time: first that of
+// the base or else 0, and then the layered ones in order. It writes the first `capacity`, and sets `count`.
+TexpoolStatus texpool_matches(const struct TexpoolPool *pool, TexpoolTexture texture, uint64_t target, uint32_t kind, uint64_t *values, size_t capacity, size_t *count);
 
 // Describes a texture, and its shape at full detail. Either may be null.
 TexpoolStatus texpool_info(const struct TexpoolPool *pool, TexpoolTexture texture, struct TexpoolInfo *info, struct TexpoolShape *shape);
@@ -605,26 +607,24 @@ TexpoolStatus texpool_stats(const struct TexpoolPool *pool, struct TexpoolStats 
 // device call.
 TexpoolStatus texpool_heap_texels(const struct TexpoolPool *pool, TexpoolTexture texture, uint32_t level, uint32_t layer, const void **texels, struct TexpoolShape *shape);
 
-// Makes a rule that gives `value`, which must not be 0, for the names that it includes.
-TexpoolStatus texpool_add_rule(const struct TexpoolPool *pool, uint64_t value, const struct TexpoolRuleOptions *options, TexpoolRule *rule);
+#if defined(_WIN32)
+// Takes over an `IDirect3DBaseTexture9 *` that can be locked, such as a managed one, which you may then release.
+// It blocks until the texels are resident, and pins the smallest mips, so the texture never shows a placeholder.
+// `palette` is 256 times red, green, blue and alpha for `D3DFMT_P8`, and otherwise may be null.
+//
+// After an error, the original is as it was and still draws.
+TexpoolStatus texpool_d3d9_adopt(struct TexpoolPool *pool, void *original, const char *name, const uint8_t *palette, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
+#endif
 
-// Applies a rule to the names that `pattern` covers whole, with `*` and `?` and ignoring ASCII case. `target` is
-// your number for one object, or 0 for all. The last include or exclude that matches a name decides.
-TexpoolStatus texpool_include(const struct TexpoolPool *pool, TexpoolRule rule, const char *pattern, uint64_t target);
+#if defined(_WIN32)
+// Direct3D 9 has no arrays, so the view of one is its first layer. This gives another, or null if it has no
+// such layer. It lives as long as the view. Call it on the device's thread.
+void *texpool_d3d9_layer(void *view, uint32_t layer);
+#endif
 
-TexpoolStatus texpool_exclude(const struct TexpoolPool *pool, TexpoolRule rule, const char *pattern, uint64_t target);
-
-TexpoolStatus texpool_remove_rule(const struct TexpoolPool *pool, TexpoolRule rule);
-
-// Forgets what every rule includes for a target, as when you have destroyed that object.
-TexpoolStatus texpool_remove_target(const struct TexpoolPool *pool, uint64_t target);
-
-// The values of the rules for a texture on an object of a `kind` from 0 to 31, in constant time: first that of
-// the base or else 0, and then the layered ones in order. It writes the first `capacity`, and sets `count`.
-TexpoolStatus texpool_matches(const struct TexpoolPool *pool, TexpoolTexture texture, uint64_t target, uint32_t kind, uint64_t *values, size_t capacity, size_t *count);
-
-// Why this thread's last failed call failed, or "". It is valid until the next one fails.
-const char *texpool_last_error(void);
+// Has the warnings of every pool passed to `write`, or to nobody if that is null. It runs on any thread, and
+// must not call texpool. Once this returns, the one before is no longer running.
+void texpool_set_log(void (*write)(void *user, const char *message), void *user);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -4,16 +4,25 @@
 #![expect(unsafe_code, unsafe_op_in_unsafe_fn, reason = "all of it is a foreign interface")]
 
 mod arguments;
+
+// The header has the others in this order.
+mod status;
+
+mod pool;
+
+mod loading;
+
+mod frames;
+
+mod layers;
+
+mod rules;
+
+mod reports;
+mod shapes;
+
 mod callbacks;
 #[cfg(windows)]
 mod d3d9;
 mod device;
-mod frames;
-mod layers;
-mod loading;
 mod log;
-mod pool;
-mod reports;
-mod rules;
-mod shapes;
-mod status;

@@ -6,6 +6,7 @@
 mod converting;
 mod encoding;
 mod flying;
+mod foreign;
 mod frames;
 mod hard_disk;
 mod loading;
@@ -43,6 +44,7 @@ fn main() -> Result<()> {
             ["copies", "private"] => storing::probe_copies(LoadOptions::default().private())?,
             ["loss", variant] => modding::probe_loss(*variant == "paced")?,
             ["fly", backend, pack, budget, frames] => flying::probe_fly(backend, pack, budget, frames)?,
+            ["foreign", library] => foreign::probe_select(library)?,
             ["rounds"] => modding::probe_rounds()?,
             ["layers", files] => modding::probe_layers(files.parse()?)?,
             ["watch"] => modding::probe_watch()?,
@@ -56,7 +58,7 @@ fn main() -> Result<()> {
     }
 
     type Group = fn(&mut Table) -> Result<()>;
-    let groups: [(&str, Group); 10] = [
+    let groups: [(&str, Group); 11] = [
         ("load", loading::run),
         ("images", loading::run_images),
         ("open", opening::run),
@@ -67,6 +69,7 @@ fn main() -> Result<()> {
         ("mods", modding::run),
         ("fly", flying::run),
         ("frames", frames::run),
+        ("d3d9", foreign::run),
     ];
     if let Some(unknown) = arguments.iter().find(|name| groups.iter().all(|(known, _)| known != *name)) {
         bail!("there is no group {unknown:?}: choose from {}", groups.map(|(name, _)| name).join(", "));

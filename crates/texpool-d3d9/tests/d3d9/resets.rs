@@ -95,3 +95,32 @@ fn limits_come_from_the_caps_and_are_read_again_after_a_reset() {
     pool.wait(large, Detail::Full).unwrap();
     device.assert_shows(&pool, large, &fixtures()[0]);
 }
+
+/// It runs itself again with 64 MiB of video memory, which Wine's setting really enforces.
+#[test]
+fn a_device_that_is_really_full_gives_less_detail() {
+    if std::env::var_os("WINE_D3D_CONFIG").is_none() {
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        again.args(["--exact", "resets::a_device_that_is_really_full_gives_less_detail"]);
+        let printed =
+            String::from_utf8(again.env("WINE_D3D_CONFIG", "VideoMemorySize=64").output().unwrap().stdout)
+                .unwrap();
+        return assert!(printed.contains("ok. 1 passed"), "{printed}");
+    }
+    let (device, fixture) = (Device::<PLAIN>::default(), Fixture::new(1, 2048, 2048, Format::Bc3));
+    let (mut pool, bytes) = (device.pool(), fixture.dds());
+    // SAFETY: it takes no arguments.
+    let is_small = unsafe { device.real.device.GetAvailableTextureMem() } <= 64 << 20;
+    let handles =
+        [(); 30].map(|()| pool.load_from("a", bytes.clone(), LoadOptions::default().private()).unwrap());
+    handles.iter().for_each(|&handle| pool.request(handle, Detail::Full));
+    assert_eq!((pool.wait_for_selected().is_err(), pool.stats().refusals > 0), (is_small, is_small));
+    for handle in handles {
+        let top = pool.residency(handle).resident.unwrap();
+        device.read(pool.view(handle), Kind::Flat, 3 - top, 0).assert_near(
+            &fixture.picture(3, 0),
+            1,
+            "level 3",
+        );
+    }
+}

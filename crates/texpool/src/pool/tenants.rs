@@ -198,7 +198,11 @@ impl<B: Backend> Pool<B> {
                 self.contents.get(wants).filter(|old| !old.has_pixels()).and_then(|old| old.error.as_deref())
         {
             self.update.events.push(Event::FellBack(handle, error.clone()));
-            self.planner.stop_awaiting(wants);
+            // A wait moves on to what is beneath.
+            self.retarget(slot);
+            if self.planner.knows(wants) {
+                self.planner.stop_awaiting(wants);
+            }
         }
         self.begin_switch(slot);
     }

@@ -81,6 +81,22 @@ pub fn old_pixels_stay_until_the_new_are_ready<R: Rig>() {
     trial.assert_shows_from(handle, &new, 0);
 }
 
+/// The wait does not fail, and ends with the layer beneath.
+pub fn a_wait_passes_over_a_layer_that_cannot_be_read<R: Rig>() {
+    let mut trial = Trial::<R>::new(16 * MIB);
+    let [original, beneath, top] = small();
+    let (handle, source) = (trial.load(&original), Unsteady::new(top.dds()));
+    trial.pool.wait(handle, Detail::Full).unwrap();
+    trial.pool.replace(handle, trial.load(&beneath)).unwrap();
+    trial
+        .pool
+        .replace(handle, trial.pool.load_from("top", source.clone(), LoadOptions::default()).unwrap())
+        .unwrap();
+    source.fails.store(true, Relaxed);
+    trial.pool.wait(handle, Detail::Full).unwrap();
+    trial.assert_shows_from(handle, &beneath, 0);
+}
+
 /// The whole layer is refused, by name.
 pub fn a_cube_never_replaces_a_flat_texture<R: Rig>() {
     let mut trial = Trial::<R>::new(16 * MIB);

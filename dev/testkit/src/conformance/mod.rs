@@ -97,6 +97,7 @@ macro_rules! conformance_suite {
                 layers::names_are_found_through_parents,
                 layers::layers_stack_and_come_off_in_any_order,
                 layers::old_pixels_stay_until_the_new_are_ready,
+                layers::a_wait_passes_over_a_layer_that_cannot_be_read,
                 layers::a_cube_never_replaces_a_flat_texture,
                 layers::a_layer_leaves_no_trace_and_spares_other_dictionaries,
                 layers::releasing_an_owner_undoes_all_that_it_did,
