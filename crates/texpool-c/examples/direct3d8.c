@@ -47,7 +47,9 @@ static TexpoolStatus upload(void *user, void *view, const TexpoolShape *shape, c
     }
     IDirect3DSurface8_UnlockRect(scratch);
     IDirect3DTexture8_GetSurfaceLevel((IDirect3DTexture8 *)view, band->level, &level);
-    result = IDirect3DDevice8_CopyRects(device, scratch, &(RECT){0, 0, band->width, band->height}, 1, level, &(POINT){0, band->top});
+    const RECT all = {0, 0, band->width, band->height};
+    const POINT corner = {0, band->top};
+    result = IDirect3DDevice8_CopyRects(device, scratch, &all, 1, level, &corner);
     IDirect3DSurface8_Release(level);
     IDirect3DSurface8_Release(scratch);
     return status_of(result);
@@ -59,6 +61,7 @@ static void destroy(void *user, void *view) {
 
 static D3DCOLOR draw(void *view) {
     const float corners[4][6] = {{0, 0, 0, 1, 0, 0}, {64, 0, 0, 1, 1, 0}, {0, 64, 0, 1, 0, 1}, {64, 64, 0, 1, 1, 1}};
+    const RECT middle = {32, 32, 33, 33};
     IDirect3DSurface8 *back_buffer;
     D3DLOCKED_RECT locked;
     IDirect3DDevice8_SetTexture(device, 0, view);
@@ -67,7 +70,7 @@ static D3DCOLOR draw(void *view) {
     IDirect3DDevice8_DrawPrimitiveUP(device, D3DPT_TRIANGLESTRIP, 2, corners, sizeof corners[0]);
     IDirect3DDevice8_EndScene(device);
     IDirect3DDevice8_GetRenderTarget(device, &back_buffer);
-    EXPECT(SUCCEEDED(IDirect3DSurface8_LockRect(back_buffer, &locked, &(RECT){32, 32, 33, 33}, D3DLOCK_READONLY)));
+    EXPECT(SUCCEEDED(IDirect3DSurface8_LockRect(back_buffer, &locked, &middle, D3DLOCK_READONLY)));
     D3DCOLOR colour = *(D3DCOLOR *)locked.pBits & 0xFFFFFF;
     IDirect3DSurface8_UnlockRect(back_buffer);
     IDirect3DSurface8_Release(back_buffer);

@@ -87,11 +87,12 @@ pub unsafe fn slice<'a, T>(pointer: *const T, count: usize) -> Outcome<&'a [T]> 
 /// Writes the first `capacity` items, and returns how many there are.
 pub unsafe fn fill<T>(out: *mut T, capacity: usize, items: impl IntoIterator<Item = T>) -> Outcome<usize> {
     slice(out, capacity)?;
-    Ok(items
-        .into_iter()
-        .enumerate()
-        .map(|(index, item)| (index < capacity).then(|| out.add(index).write(item)))
-        .count())
+    let mut count = 0;
+    for item in items {
+        (count < capacity).then(|| out.add(count).write(item));
+        count += 1;
+    }
+    Ok(count)
 }
 
 pub fn check_flags(flags: u32, highest: u32) -> Outcome<impl Fn(u32) -> bool> {

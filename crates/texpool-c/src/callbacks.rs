@@ -124,10 +124,9 @@ impl Backend for Callbacks {
     fn create(&mut self, shape: &Shape, _: Option<Instant>) -> Result<Option<*mut c_void>, Error> {
         let mut view = std::ptr::null_mut();
         // SAFETY: the arguments are as the header says.
-        checked(
-            "create",
-            self.table.create.map(|create| unsafe { create(self.table.user, &shape.into(), &mut view) }),
-        )?;
+        let status =
+            self.table.create.map(|create| unsafe { create(self.table.user, &shape.into(), &mut view) });
+        checked("create", status)?;
         if view.is_null() {
             Err(Error::System("the host's `create` gave a null view".into()))
         } else {

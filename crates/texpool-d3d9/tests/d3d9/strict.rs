@@ -71,8 +71,9 @@ impl Strict {
             S_OK
         }
         // SAFETY: the table is nothing but function pointers, and `forbidden` never returns.
-        let mut table: Box<IDirect3DDevice9_Vtbl> =
-            Box::new(unsafe { std::mem::transmute([forbidden as extern "system" fn(); METHODS]) });
+        let table: IDirect3DDevice9_Vtbl =
+            unsafe { std::mem::transmute([forbidden as extern "system" fn(); METHODS]) };
+        let mut table = Box::new(table);
         (table.base__.AddRef, table.base__.Release, table.GetDeviceCaps) = (add_reference, release, caps);
         allow!(table, GetDirect3D(out: *mut Raw));
         allow!(table, GetDisplayMode(chain: u32, mode: *mut D3DDISPLAYMODE));
