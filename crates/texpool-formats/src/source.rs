@@ -83,21 +83,28 @@ pub(crate) fn name(field: &[u8]) -> String {
 /// Presents a source to decoders that read in sequence.
 ///
 /// `BufReader` would throw its buffer away at each seek, and the JPEG decoder seeks all the time.
-pub(crate) struct Stream<S> {
-    source: S,
+pub(crate) struct Stream<'a> {
+    source: Held<'a>,
     position: u64,
     buffer: Vec<u8>,
     buffer_start: u64,
     capacity: u64,
 }
 
-impl<S: Deref<Target: Source>> Stream<S> {
-    pub fn buffered(source: S, position: u64, capacity: u64) -> Self {
-        Self { source, position, buffer: Vec::new(), buffer_start: 0, capacity }
+/// One type for both, so that each decoder is compiled once.
+type Held<'a> = Box<dyn Deref<Target = dyn Source + 'a> + Send + Sync + 'a>;
+
+impl<'a> Stream<'a> {
+    pub fn buffered(
+        source: impl Deref<Target = dyn Source + 'a> + Send + Sync + 'a,
+        position: u64,
+        capacity: u64,
+    ) -> Self {
+        Self { source: Box::new(source), position, buffer: Vec::new(), buffer_start: 0, capacity }
     }
 }
 
-impl<S: Deref<Target: Source>> BufRead for Stream<S> {
+impl BufRead for Stream<'_> {
     #[inline]
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.position.wrapping_sub(self.buffer_start) >= self.buffer.len() as u64 {
@@ -117,7 +124,7 @@ impl<S: Deref<Target: Source>> BufRead for Stream<S> {
     }
 }
 
-impl<S: Deref<Target: Source>> Read for Stream<S> {
+impl Read for Stream<'_> {
     #[inline]
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = self.fill_buf()?.read(out)?;
@@ -126,7 +133,7 @@ impl<S: Deref<Target: Source>> Read for Stream<S> {
     }
 }
 
-impl<S: Deref<Target: Source>> Seek for Stream<S> {
+impl Seek for Stream<'_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let position = match to {
             SeekFrom::Start(position) => Some(position),

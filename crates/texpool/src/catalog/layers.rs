@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registry::{Call, Holder, Registry};
 use crate::{Catalog, Dictionary, Error, Handle, Layer, Owner};
@@ -106,8 +106,9 @@ impl Catalog {
         targets: &[impl Into<Subject> + Copy],
         source: impl Into<Subject>,
     ) -> Result<Layer, Error> {
-        let targets: BTreeSet<Subject> = targets.iter().map(|&target| target.into()).collect();
-        self.registry.lock().lay(targets.into_iter().collect(), source.into(), self.owner)
+        let mut seen = FxHashSet::default();
+        let targets = targets.iter().map(|&target| target.into()).filter(|&target| seen.insert(target));
+        self.registry.lock().lay(targets.collect(), source.into(), self.owner)
     }
 
     /// Takes a layer off, wherever it is in the stack, and shows what is beneath. Names that only it had
@@ -303,8 +304,7 @@ impl Registry {
         let source = Subject::Dictionary(dictionary);
         let layers =
             self.layers.all.iter().filter(|(_, laying)| laying.source == source && !gained.is_empty());
-        let layers: BTreeMap<Layer, _> =
-            layers.map(|(&layer, laying)| (layer, laying.targets.clone())).collect();
+        let layers: Vec<_> = layers.map(|(&layer, laying)| (layer, laying.targets.clone())).collect();
         for (layer, targets) in layers {
             let targets: Vec<_> =
                 targets.into_iter().filter(|&target| self.dictionary_of(target).is_some()).collect();

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ABSENT, Id, Level, Millis, Planner};
 use crate::Owner;
@@ -65,7 +65,7 @@ impl Planner {
     }
 
     /// Says who holds a texture, with `None` for the host.
-    pub fn charge(&mut self, id: Id, holders: BTreeSet<Option<Owner>>) {
+    pub fn charge(&mut self, id: Id, holders: FxHashSet<Option<Owner>>) {
         let is_capped = |owner: &Owner| self.accounts.by_owner.contains_key(owner);
         let owners: Vec<Owner> = holders.iter().flatten().copied().filter(is_capped).collect();
         if self.entries[id].is_charged || !owners.is_empty() {
@@ -79,7 +79,8 @@ impl Planner {
     /// Sets the goal of each active texture that is charged to anyone.
     pub(super) fn apply_caps(&mut self) {
         let over_cap = self.accounts.by_owner.iter().filter(|(_, account)| account.idle_bytes > account.cap);
-        let mut lists: BTreeMap<Owner, Vec<Id>> = over_cap.map(|(&owner, _)| (owner, Vec::new())).collect();
+        let mut lists = BTreeMap::<Owner, Vec<Id>>::new();
+        lists.extend(over_cap.map(|(&owner, _)| (owner, Vec::new())));
         for (id, _) in self.active_entries().filter(|(_, entry)| entry.is_charged) {
             let owners = self.accounts.charges[&id].owners.iter();
             owners

@@ -184,7 +184,7 @@ impl Planner {
     /// Forgets a texture. The actions that free its memory must be taken before `id` is used again.
     pub fn remove(&mut self, id: Id) -> Arc<Ladder> {
         self.set_pin(id, None);
-        self.charge(id, BTreeSet::new());
+        self.charge(id, Default::default());
         self.activate(id);
         self.discard(id);
         self.deactivate(id);

@@ -1,8 +1,6 @@
 //! Flip-books: what is asked of one frame is asked of all, and their builds are swapped in together.
 
-use std::collections::BTreeSet;
-
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pool;
 use super::ring::NONE;
@@ -12,7 +10,7 @@ use crate::{Animation, Backend, Error, Handle};
 
 #[derive(Default)]
 pub struct Animations {
-    frames: FxHashMap<Animation, BTreeSet<Handle>>,
+    frames: FxHashMap<Animation, FxHashSet<Handle>>,
     by_slot: FxHashMap<u32, Vec<Animation>>,
     /// The most that any frame was selected at in this frame.
     asked: FxHashMap<Animation, Octave>,
@@ -51,7 +49,7 @@ impl<B: Backend> Pool<B> {
     pub fn add_animation(&mut self, frames: &[Handle]) -> Result<Animation, Error> {
         frames.iter().try_for_each(|&frame| self.resolve(frame).map(drop))?;
         let animation = Animation(self.catalog.registry.lock().serial());
-        let frames: BTreeSet<Handle> =
+        let frames: FxHashSet<Handle> =
             frames.iter().copied().filter(|&frame| self.tenant(frame).is_some()).collect();
         for frame in &frames {
             self.tenants[frame.index].is_frame = true;
@@ -72,20 +70,18 @@ impl<B: Backend> Pool<B> {
 
     fn contents_of(&self, animation: Animation) -> Vec<Id> {
         let frames = self.animations.frames.get(&animation).into_iter().flatten();
-        let contents: BTreeSet<Id> =
-            frames.map(|frame| self.tenants[frame.index].wants).filter(|&id| id != NONE).collect();
-        contents.into_iter().collect()
+        each_once(frames.map(|frame| self.tenants[frame.index].wants).filter(|&id| id != NONE).collect())
     }
 
     /// The content `id` of a slot, and those of the frames that share its demand.
     pub(super) fn with_frames(&mut self, slot: u32, id: Id) -> Vec<Id> {
         let animations = self.animations.by_slot.get(&slot).cloned().unwrap_or_default();
-        let mut contents: BTreeSet<Id> = [id].into();
+        let mut contents = vec![id];
         for animation in animations {
             contents.extend(self.contents_of(animation));
             self.animations.playing.entry(animation).or_default();
         }
-        contents.into_iter().collect()
+        each_once(contents)
     }
 
     pub(super) fn select_frames(&mut self) {
@@ -109,9 +105,16 @@ impl<B: Backend> Pool<B> {
         self.animations
             .playing
             .retain(|_, frames| frames.iter().any(|&id| planner.residency(id).wanted.is_some()));
-        let mut due: BTreeSet<Id> =
+        let mut due: Vec<Id> =
             self.animations.playing.values().flat_map(|frames| planner.due_frames(frames)).collect();
         due.extend(self.builds.complete.iter().filter(|&&id| !self.animations.is_playing(id)));
-        due.into_iter().for_each(|id| self.swap_in(id));
+        each_once(due).into_iter().for_each(|id| self.swap_in(id));
     }
+}
+
+/// In order.
+fn each_once(mut ids: Vec<Id>) -> Vec<Id> {
+    ids.sort_unstable();
+    ids.dedup();
+    ids
 }

@@ -282,7 +282,7 @@ impl<B: Backend> Pool<B> {
     pub fn largest(&self, count: usize) -> Vec<(TextureInfo, Residency)> {
         let mut resident = self.contents.ids();
         resident.retain(|&id| self.contents[id].has_pixels());
-        resident.sort_by_key(|&id| Reverse(self.contents[id].bytes));
+        resident.sort_unstable_by_key(|&id| (Reverse(self.contents[id].bytes), id));
         let described = resident.into_iter().filter_map(|id| {
             let content = &self.contents[id];
             let tenant = self.tenants.get(content.first_viewer).or(self.tenants.get(content.first_member))?;

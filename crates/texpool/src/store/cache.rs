@@ -199,7 +199,7 @@ impl Folder {
     fn trim(&self, most: u64) -> io::Result<()> {
         let mut files = self.files()?;
         let mut bytes = total(&files).bytes;
-        files.sort_by_key(|(_, metadata)| metadata.modified().ok());
+        files.sort_unstable_by_key(|(_, metadata)| metadata.modified().ok());
         for (path, metadata) in files {
             let is_old = metadata.modified()?.elapsed().is_ok_and(|age| age > ABANDONED_AFTER);
             let is_abandoned = is_old && FileKind::of(&path) == Some(FileKind::Unfinished);
