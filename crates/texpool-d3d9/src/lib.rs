@@ -117,6 +117,7 @@ impl Backend for D3d9 {
     }
 
     fn submit(&mut self) -> Result<Fence, Error> {
+        self.uploads.send_sheets(&self.device).explain(&self.device)?;
         self.uploads.fences.submit(&self.device).explain(&self.device)
     }
 

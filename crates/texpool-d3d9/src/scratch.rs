@@ -25,6 +25,17 @@ impl Surface {
         // SAFETY: it takes only a number. The surface keeps its texture alive.
         Ok(Self { holder, raw: unsafe { texture.GetSurfaceLevel(holder.levels - 1) }? })
     }
+
+    pub fn lock(&self) -> Result<D3DLOCKED_RECT> {
+        let mut locked = D3DLOCKED_RECT::default();
+        // SAFETY: the pointer is to a live struct of the right type.
+        unsafe { self.raw.LockRect(&mut locked, std::ptr::null(), D3DLOCK_NOSYSLOCK as u32) }.map(|()| locked)
+    }
+
+    pub fn unlock(&self) -> Result<()> {
+        // SAFETY: it takes no arguments.
+        unsafe { self.raw.UnlockRect() }
+    }
 }
 
 pub fn cost(holder: &Shape) -> u64 {
@@ -55,7 +66,10 @@ impl Scratch {
             return Ok(Some(surface));
         }
         let is_short = |held: u64| held + cost(&holder) > self.cap;
-        if is_short(self.bytes) {
+        if is_short(self.bytes) && self.in_flight.iter().any(|(_, surface)| surface.holder == holder) {
+            // Waiting for that one is cheaper than making each anew.
+            return Ok(None);
+        } else if is_short(self.bytes) {
             self.free.retain(|other, surfaces| {
                 while is_short(self.bytes) && surfaces.pop().is_some() {
                     self.bytes -= cost(other);

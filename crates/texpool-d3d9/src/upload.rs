@@ -15,14 +15,26 @@ use crate::texture::Texture;
 /// The most that one strip takes, unless a single row is more.
 const STRIP_BYTES: usize = 256 << 10;
 
+const SHEET_SIZE: (u32, u32) = (128, 1024);
+
 #[derive(Default)]
 pub struct Uploads {
     pub scratch: Scratch,
     pub fences: Fences,
     gathering: Vec<(Strip, Surface)>,
+    sheets: Vec<Sheet>,
 }
 
-/// Rows of one level, which lie at the top of a surface.
+/// A surface that stays locked while small levels are put into it one below the other, as each lock is slow.
+struct Sheet {
+    surface: Surface,
+    locked: D3DLOCKED_RECT,
+    /// With the row that each starts at.
+    strips: Vec<(Strip, u32)>,
+    rows: u32,
+}
+
+/// Rows of one level.
 #[derive(Clone, Copy)]
 struct Strip {
     texture: Texture,
@@ -41,6 +53,10 @@ impl Uploads {
         bytes: &[u8],
     ) -> Result<u32> {
         let (mut strip, all_rows) = (Strip { texture, shape: *shape, band }, shape.rows(band.level));
+        let (width, height) = shape.level_size(band.level);
+        if strip.is_aligned() && band.rows == all_rows && width.max(height) <= SHEET_SIZE.0 {
+            return self.put_on_sheet(device, strip, bytes);
+        }
         let is_continued = |(known, _): &(Strip, Surface)| {
             known.texture == texture
                 && (known.band.level, known.band.layer, known.band.rows)
@@ -69,7 +85,7 @@ impl Uploads {
             }
         };
         let (taken, top) = (strip.band.rows, if is_gathered { band.first_row } else { 0 });
-        let filled = strip.fill(&surface, top, bytes);
+        let filled = strip.lock_and_fill(&surface, top, bytes);
         (strip.band.first_row, strip.band.rows) = (band.first_row - top, top + taken);
         if is_gathered && strip.band.rows < all_rows {
             self.gathering.push((strip, surface));
@@ -79,9 +95,40 @@ impl Uploads {
     }
 
     fn send(&mut self, device: &IDirect3DDevice9, strip: Strip, surface: Surface) -> Result<()> {
-        let sent = strip.send(device, &surface);
+        let sent = strip.send(device, &surface, 0);
         self.scratch.give_back(surface, self.fences.next());
         sent
+    }
+
+    fn put_on_sheet(&mut self, device: &IDirect3DDevice9, strip: Strip, bytes: &[u8]) -> Result<u32> {
+        let holder = Shape { levels: 1, ..Shape::flat(SHEET_SIZE.0, SHEET_SIZE.1, strip.shape.format) };
+        let has_room =
+            |sheet: &Sheet| sheet.surface.holder == holder && sheet.rows + strip.band.rows <= holder.rows(0);
+        if !self.sheets.iter().any(has_room) {
+            self.send_sheets(device)?;
+            let Some(surface) = self.scratch.take(device, holder, self.fences.finished)? else {
+                return Ok(0);
+            };
+            self.sheets.push(Sheet { locked: surface.lock()?, surface, strips: Vec::new(), rows: 0 });
+        }
+        let sheet = self.sheets.iter_mut().find(|sheet| has_room(sheet)).expect("one was just added");
+        // SAFETY: the sheet is locked, and wide and tall enough.
+        unsafe { strip.fill(&sheet.locked, sheet.rows, bytes) };
+        sheet.strips.push((strip, sheet.rows));
+        sheet.rows += strip.band.rows;
+        Ok(strip.band.rows)
+    }
+
+    /// Before a fence.
+    pub fn send_sheets(&mut self, device: &IDirect3DDevice9) -> Result<()> {
+        while let Some(Sheet { surface, strips, .. }) = self.sheets.pop() {
+            let sent = surface
+                .unlock()
+                .and_then(|()| strips.iter().try_for_each(|(strip, row)| strip.send(device, &surface, *row)));
+            self.scratch.give_back(surface, self.fences.next());
+            sent?;
+        }
+        Ok(())
     }
 
     fn send_gathered(&mut self, device: &IDirect3DDevice9, is_due: impl Fn(&Strip) -> bool) -> Result<()> {
@@ -98,12 +145,14 @@ impl Uploads {
     }
 
     pub fn forget(&mut self, texture: Texture) {
+        self.sheets.iter_mut().for_each(|sheet| sheet.strips.retain(|(strip, _)| strip.texture != texture));
         for (_, surface) in self.gathering.extract_if(.., |(strip, _)| strip.texture == texture) {
             self.scratch.give_back(surface, 0);
         }
     }
 
     pub fn abandon(&mut self) {
+        self.sheets.drain(..).for_each(|sheet| _ = sheet.surface.unlock());
         (self.gathering, self.scratch) = Default::default();
         self.fences.abandon();
     }
@@ -119,7 +168,7 @@ pub fn write_once(
 ) -> Result<()> {
     let strip = Strip { texture, shape: *shape, band };
     let surface = Surface::new(device, strip.holder())?;
-    strip.fill(&surface, 0, bytes).and_then(|()| strip.send(device, &surface))
+    strip.lock_and_fill(&surface, 0, bytes).and_then(|()| strip.send(device, &surface, 0))
 }
 
 impl Strip {
@@ -158,24 +207,33 @@ impl Strip {
         Shape { levels: level + 1, ..Shape::flat(width << level, height << level, format) }
     }
 
-    /// Copies its rows into the surface, from row `top` of that.
-    fn fill(&self, surface: &Surface, top: u32, bytes: &[u8]) -> Result<()> {
-        let (mut locked, row_bytes) = (D3DLOCKED_RECT::default(), self.shape.row_bytes(self.band.level));
+    fn lock_and_fill(&self, surface: &Surface, top: u32, bytes: &[u8]) -> Result<()> {
         assert!(top + self.band.rows <= surface.holder.rows(surface.holder.levels - 1));
-        // SAFETY: the surface has those rows, of at least `row_bytes`, and they are ours while it is locked.
-        unsafe {
-            surface.raw.LockRect(&mut locked, std::ptr::null(), D3DLOCK_NOSYSLOCK as u32)?;
-            for (row, texels) in (top..top + self.band.rows).zip(bytes.chunks(row_bytes)) {
-                let start = locked.pBits.cast::<u8>().add(row as usize * locked.Pitch as usize);
-                copy_row(self.shape.format, texels, std::slice::from_raw_parts_mut(start, row_bytes));
-            }
-            surface.raw.UnlockRect()
+        // SAFETY: it has just been locked, and was made for this level.
+        unsafe { self.fill(&surface.lock()?, top, bytes) };
+        surface.unlock()
+    }
+
+    /// Copies its rows into a locked surface, which must have room for them from row `top`.
+    unsafe fn fill(&self, locked: &D3DLOCKED_RECT, top: u32, bytes: &[u8]) {
+        let row_bytes = self.shape.row_bytes(self.band.level);
+        for (row, texels) in (top..top + self.band.rows).zip(bytes.chunks(row_bytes)) {
+            // SAFETY: the caller's.
+            let to = unsafe {
+                std::slice::from_raw_parts_mut(
+                    locked.pBits.cast::<u8>().add(row as usize * locked.Pitch as usize),
+                    row_bytes,
+                )
+            };
+            copy_row(self.shape.format, texels, to);
         }
     }
 
-    fn send(&self, device: &IDirect3DDevice9, surface: &Surface) -> Result<()> {
+    /// From `row` of the surface on.
+    fn send(&self, device: &IDirect3DDevice9, surface: &Surface, row: u32) -> Result<()> {
         let ((width, height), target) = (self.size(), self.texture.surface(&self.shape, self.band)?);
-        let part = RECT { left: 0, top: 0, right: width as i32, bottom: height as i32 };
+        let top = (row * self.block()) as i32;
+        let part = RECT { left: 0, top, right: width as i32, bottom: top + height as i32 };
         let is_whole = surface.holder.level_size(surface.holder.levels - 1) == (width, height);
         let place = POINT { x: 0, y: (self.band.first_row * self.block()) as i32 };
         // SAFETY: the pointers are to live structs of the right types.

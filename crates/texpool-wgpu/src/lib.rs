@@ -100,7 +100,8 @@ impl Backend for Wgpu {
     }
 
     fn offer_staging(&mut self, bytes: u64) -> Result<u64, Error> {
-        self.ring = Ring::new(bytes);
+        // More gains nothing.
+        self.ring = Ring::new(bytes / 3 * 2);
         self.ring.fill(&self.device)?;
         Ok(self.ring.bytes())
     }

@@ -136,10 +136,10 @@ impl Job {
                 }
             }
         };
-        // After the read, so that an edit during it is caught, and first, as an edit explains any other error.
-        work.supply.file.verify()?;
-        if let Ok(Step::Paused(_) | Step::NeedsMemory) = step {
-            self.work = Some(work);
+        match step {
+            Ok(Step::Paused(_) | Step::NeedsMemory) => self.work = Some(work),
+            // After the reads, so that an edit during them is caught, and first, as an edit explains any other error.
+            _ => work.supply.file.verify()?,
         }
         step
     }

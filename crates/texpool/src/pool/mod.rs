@@ -48,7 +48,7 @@ fn working_memory(config: &Config) -> u64 {
 }
 
 fn staging_offer(config: &Config) -> u64 {
-    working_memory(config) * 3 / 8
+    working_memory(config) * 9 / 16
 }
 
 /// Streams textures to a device under a budget.

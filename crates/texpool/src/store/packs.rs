@@ -59,6 +59,8 @@ pub struct Packs {
     by_folder: FxHashMap<PathBuf, Pack>,
     /// The blocks that were read last, by pack and offset.
     blocks: VecDeque<(Key, u32, Vec<u8>)>,
+    /// The pack that was read last.
+    open: Option<(Key, File)>,
     unwritten_bytes: usize,
 }
 
@@ -85,14 +87,17 @@ impl Store {
             (*pack == pack_key).then(|| value.to_vec())
         };
         let value = packs.blocks.iter().find_map(slice).or_else(|| {
-            let file = cache.open(pack_key, FileKind::Pack).ok()?;
+            let known = packs.open.take().filter(|(key, _)| *key == pack_key);
+            let (_, file) = packs
+                .open
+                .insert(known.or_else(|| Some((pack_key, cache.open(pack_key, FileKind::Pack).ok()?)))?);
             let (mut offset, mut end) = (record.offset, u64::from(record.offset) + u64::from(record.length));
             if is_unseen {
                 offset -= offset % BLOCK;
                 end = end.max(u64::from(offset) + u64::from(BLOCK)).min(file.metadata().ok()?.len());
             }
             let mut bytes = vec![0; end.checked_sub(offset.into())? as usize];
-            system::read_exact_at(&file, offset.into(), &mut bytes).ok()?;
+            system::read_exact_at(file, offset.into(), &mut bytes).ok()?;
             self.bytes_read.fetch_add(bytes.len() as u64, Relaxed);
             let block = (pack_key, offset, bytes);
             let value = slice(&block);
@@ -135,7 +140,8 @@ impl Packs {
     }
 
     fn write(&mut self, cache: &Folder) -> io::Result<()> {
-        self.unwritten_bytes = 0;
+        // The cache may have been cleared, and the file be another.
+        (self.unwritten_bytes, self.open) = (0, None);
         let unwritten = self.by_folder.values_mut().filter(|pack| !pack.unwritten.is_empty());
         unwritten.map(|pack| pack.write(cache)).fold(Ok(()), Result::and)
     }

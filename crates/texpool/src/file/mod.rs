@@ -1,6 +1,10 @@
 //! Files are read again whenever levels are needed, and never held or mapped.
 
-use std::fs::{File, Metadata};
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+pub mod system;
+
+use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -35,12 +39,6 @@ struct Version {
     stamp: system::Stamp,
 }
 
-impl Version {
-    fn of(metadata: &Metadata) -> Self {
-        Self { size: metadata.len(), stamp: system::stamp(metadata) }
-    }
-}
-
 /// Where a file's bytes are read from each time.
 pub enum Backing {
     /// One version of a file, and the open file while any worker has it.
@@ -52,12 +50,8 @@ impl Backing {
     /// Opens whichever version is at `path` now.
     pub fn find(path: &Path, bytes_read: &Arc<AtomicU64>) -> io::Result<(Self, OpenFile)> {
         let file = system::open(path)?;
-        let metadata = file.metadata()?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("not a regular file"));
-        }
-        let version = Version::of(&metadata);
-        let identity = Identity { place: system::place(path, &metadata)?, version };
+        let identity = system::identify(path, &file)?;
+        let version = identity.version;
         Ok((
             Self::File(identity, Mutex::default()),
             OpenFile { bytes: Bytes::File(file, version), bytes_read: bytes_read.clone() },
@@ -109,7 +103,7 @@ impl OpenFile {
     /// Fails unless all that was read so far came from the version that was found.
     pub fn verify(&self) -> io::Result<()> {
         match &self.bytes {
-            Bytes::File(file, version) if Version::of(&file.metadata()?) != *version => {
+            Bytes::File(file, version) if system::version(file)? != *version => {
                 Err(io::Error::other("the file has changed since it was loaded"))
             }
             _ => Ok(()),
@@ -151,96 +145,4 @@ pub fn read_whole(source: &dyn Source) -> io::Result<Vec<u8>> {
 /// Opens a file as a [`Source`], for reading it with [`formats`](crate::formats) and no pool.
 pub fn open_source(path: &Path) -> io::Result<Arc<dyn Source>> {
     Ok(Arc::new(Backing::find(path, &Arc::default())?.1))
-}
-
-#[cfg(unix)]
-pub mod system {
-    use std::fs::{File, Metadata};
-    use std::io;
-    use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
-    use std::path::Path;
-    use std::time::Duration;
-
-    pub type Place = (u64, u64);
-    /// The inode tells a file that was saved by rename, and the change time an edit that put the
-    /// modification time back.
-    pub type Stamp = (u64, [i64; 2]);
-
-    pub fn place(_: &Path, metadata: &Metadata) -> io::Result<Place> {
-        Ok((metadata.dev(), metadata.ino()))
-    }
-
-    pub fn stamp(metadata: &Metadata) -> Stamp {
-        let nanoseconds = |seconds: i64, part: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(part);
-        let modified = nanoseconds(metadata.mtime(), metadata.mtime_nsec());
-        (metadata.ino(), [modified, nanoseconds(metadata.ctime(), metadata.ctime_nsec())])
-    }
-
-    pub fn changed((_, [_, changed]): &Stamp) -> Duration {
-        Duration::from_nanos((*changed).try_into().unwrap_or(0))
-    }
-
-    pub fn write_all_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        file.write_all_at(bytes, offset)
-    }
-
-    pub fn open(path: &Path) -> io::Result<File> {
-        // The flags do nothing to a regular file, but opening a pipe would block for ever.
-        File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
-    }
-
-    pub fn read_exact_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        file.read_exact_at(buffer, offset)
-    }
-}
-
-#[cfg(windows)]
-pub mod system {
-    use std::fs::{self, File, Metadata};
-    use std::io;
-    use std::os::windows::fs::{FileExt, MetadataExt};
-    use std::path::{Path, PathBuf};
-    use std::time::Duration;
-
-    pub type Place = PathBuf;
-    pub type Stamp = [u64; 2];
-
-    pub fn place(path: &Path, _: &Metadata) -> io::Result<Place> {
-        fs::canonicalize(path)
-    }
-
-    pub fn stamp(metadata: &Metadata) -> Stamp {
-        [metadata.creation_time(), metadata.last_write_time()]
-    }
-
-    /// Windows counts tenths of a microsecond from 1601.
-    pub fn changed([_, written]: &Stamp) -> Duration {
-        Duration::from_nanos(written.saturating_sub(116_444_736_000_000_000).saturating_mul(100))
-    }
-
-    pub fn write_all_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        let mut written = 0;
-        while written < bytes.len() {
-            match file.seek_write(&bytes[written..], offset + written as u64)? {
-                0 => return Err(io::ErrorKind::WriteZero.into()),
-                count => written += count,
-            }
-        }
-        Ok(())
-    }
-
-    pub fn open(path: &Path) -> io::Result<File> {
-        File::open(path)
-    }
-
-    pub fn read_exact_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let mut filled = 0;
-        while filled < buffer.len() {
-            match file.seek_read(&mut buffer[filled..], offset + filled as u64)? {
-                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-                count => filled += count,
-            }
-        }
-        Ok(())
-    }
 }
