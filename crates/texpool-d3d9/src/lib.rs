@@ -1,8 +1,7 @@
-//! The Direct3D 9 back end of [`texpool`], which never uses the managed pool. It is empty off Windows.
+//! The Direct3D 9 back end of texpool, which never uses the managed pool. It is empty off Windows.
 //!
-//! A view is what `SetTexture` takes, and `None` while the device is lost. Call
-//! [`Pool::device_lost`](texpool::Pool::device_lost) before `Reset`, and
-//! [`device_reset`](texpool::Pool::device_reset) once that has succeeded.
+//! A view is what `SetTexture` takes, and `None` while the device is lost. Call `Pool::device_lost`
+//! before `Reset`, and `Pool::device_reset` once that has succeeded.
 #![cfg(windows)]
 #![expect(unsafe_code, reason = "every Direct3D call is foreign")]
 

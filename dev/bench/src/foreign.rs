@@ -112,6 +112,10 @@ pub fn run(table: &mut Table) -> Result<()> {
         Goal::AtLeast(40.0),
     );
 
+    Ok(())
+}
+
+pub fn run_select(table: &mut Table) -> Result<()> {
     let library = output(&mut script("sdk")?)? + "/lib/libtexpool.so";
     let [select] = interleave(7, [()], |()| probe::run(&["foreign", &library]))?;
     table.add(
@@ -186,18 +190,21 @@ pub fn probe_select(library: &str) -> Result<Figures> {
         fastrand::Rng::with_seed(1).shuffle(&mut numbers);
         fastrand::Rng::with_seed(1).shuffle(&mut handles);
         let mut times = [Vec::new(), Vec::new()];
+        numbers.iter().for_each(|&number| _ = select(foreign, number, 300.0));
+        handles.iter().for_each(|&handle| pool.request(handle, Detail::Full));
+        ensure!(wait(foreign) == 0 && pool.wait_for_selected().is_ok());
+        // Each finds the caches as its own frame's end left them.
         for _ in 0..21 {
             let started = Instant::now();
             numbers.iter().for_each(|&number| _ = black_box(select(foreign, number, 300.0)));
             times[0].push(started.elapsed().as_nanos() as f64 / numbers.len() as f64);
-            pool.wait_for_selected()?;
             pool.next_frame()?;
             let started = Instant::now();
             handles
                 .iter()
                 .for_each(|&handle| _ = black_box(pool.select(handle, Detail::Pixels(black_box(300.0)))));
             times[1].push(started.elapsed().as_nanos() as f64 / handles.len() as f64);
-            ensure!(wait(foreign) == 0 && next_frame(foreign) == 0);
+            ensure!(next_frame(foreign) == 0);
         }
         let [c, rust] = times.map(|times| percentile(times, 50));
         Ok(figures([("c", c), ("rust", rust)]))

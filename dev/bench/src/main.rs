@@ -58,7 +58,7 @@ fn main() -> Result<()> {
     }
 
     type Group = fn(&mut Table) -> Result<()>;
-    let groups: [(&str, Group); 11] = [
+    let groups: [(&str, Group); 12] = [
         ("load", loading::run),
         ("images", loading::run_images),
         ("open", opening::run),
@@ -69,6 +69,7 @@ fn main() -> Result<()> {
         ("mods", modding::run),
         ("fly", flying::run),
         ("frames", frames::run),
+        ("c", foreign::run_select),
         ("d3d9", foreign::run),
     ];
     if let Some(unknown) = arguments.iter().find(|name| groups.iter().all(|(known, _)| known != *name)) {

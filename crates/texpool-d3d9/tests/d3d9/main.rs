@@ -3,6 +3,7 @@
 #![expect(unsafe_code, reason = "every Direct3D call is foreign")]
 
 mod adoption;
+mod churn;
 mod resets;
 mod strict;
 

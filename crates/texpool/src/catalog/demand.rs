@@ -138,6 +138,7 @@ impl Demand {
     }
 
     #[cold]
+    #[inline(never)]
     fn announce(&self, slot: &Slot, index: u32) {
         if slot.state.fetch_or(WATCHED, Acquire) & WATCHED == 0 {
             self.first_new.update(Release, Relaxed, |first| {
