@@ -73,16 +73,23 @@ impl<R: Renderer> Flight<R> {
         self.renderer.present()?;
         self.next_frame(failures)?;
         self.next_frame_times.push(self.pool.stats().next_frame_time);
-        self.note_if_textured(&faces);
+        // What the budget has no room for is not waited for.
+        if self.pool.stats().streaming == 0 || self.are_textured(&faces) {
+            self.stop_watches();
+        }
         Ok(())
     }
 
-    pub fn replace_device(&mut self) -> Result<()> {
+    pub fn replace_device(&mut self, camera: &Camera) -> Result<()> {
         self.renderer.lose_device()?;
         self.pool.device_lost();
         let backend = self.renderer.new_device(&self.pool)?;
         self.recovery = Some(Stopwatch::start());
-        Ok(self.pool.replace_device(backend)?)
+        self.pool.replace_device(backend)?;
+        if self.are_textured(&self.city.faces(camera)) {
+            self.stop_watches();
+        }
+        Ok(())
     }
 
     /// Waits until what the camera sees is as sharp as it will get.
@@ -139,14 +146,10 @@ impl<R: Renderer> Flight<R> {
         Ok(())
     }
 
-    /// A texture that has failed, or that the budget has no room for, is not waited for.
-    fn note_if_textured(&mut self, faces: &[Face]) {
-        let is_textured =
-            |handle: Handle| self.pool.residency(handle).resident.is_some() || self.failed.contains(&handle);
+    /// A texture that has failed is not waited for.
+    fn are_textured(&self, faces: &[Face]) -> bool {
         let mut handles = faces.iter().filter_map(|face| face.texture).map(|(handle, _)| handle);
-        if self.pool.stats().streaming == 0 || handles.all(is_textured) {
-            self.stop_watches();
-        }
+        handles.all(|handle| self.pool.residency(handle).resident.is_some() || self.failed.contains(&handle))
     }
 
     fn stop_watches(&mut self) {

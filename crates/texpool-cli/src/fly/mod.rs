@@ -147,7 +147,7 @@ impl Plan<'_> {
                 camera = Camera::on_path(frame);
             }
             if self.options.lose_device_at == Some(frame) || flight.pool.is_device_lost() {
-                flight.replace_device()?;
+                flight.replace_device(&camera)?;
             }
             flight.frame(&camera, failures)?;
             std::thread::sleep(FRAME_TIME.saturating_sub(started.elapsed()));
