@@ -9,6 +9,7 @@ mod fly;
 mod inputs;
 mod inspect;
 mod output;
+mod replay;
 
 use std::process::ExitCode;
 
@@ -30,6 +31,8 @@ enum Command {
     Cook(cook::Options),
     /// Shows or empties the cache
     Cache(cache::Options),
+    /// Runs the planner over recorded demand, to find what budget is enough
+    Replay(replay::Options),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +43,7 @@ fn main() -> ExitCode {
         Command::Extract(options) => extract::run(&options, &mut failures),
         Command::Cook(options) => cook::run(&options, &mut failures),
         Command::Cache(options) => cache::run(&options),
+        Command::Replay(options) => replay::run(&options),
     };
     if let Err(error) = result {
         failures.report(format_args!("{error:#}"));

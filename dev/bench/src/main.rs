@@ -3,8 +3,10 @@
 //! Each measurement has a process of its own, and rounds of them are interleaved, so that neither
 //! memory nor a busy moment carries over from one variant to another. It needs Linux's `/proc`.
 
+mod auditing;
 mod converting;
 mod encoding;
+mod feedback;
 mod flying;
 mod foreign;
 mod frames;
@@ -14,6 +16,7 @@ mod modding;
 mod opening;
 mod packs;
 mod probe;
+mod replaying;
 mod ring;
 mod storing;
 mod table;
@@ -51,6 +54,9 @@ fn main() -> Result<()> {
             ["scale"] => frames::probe_scale()?,
             ["stream", backend, pack] => frames::probe_stream(backend, pack)?,
             ["psnr", first, second] => flying::probe_psnr(first, second),
+            ["audit", rest @ ..] => auditing::probe(rest)?,
+            ["feedback", rest @ ..] => feedback::probe(rest)?,
+            ["replay", rest @ ..] => replaying::probe(rest)?,
             _ => bail!("there is no probe {probe:?}"),
         };
         println!("{}", serde_json::to_string(&figures)?);
@@ -58,7 +64,7 @@ fn main() -> Result<()> {
     }
 
     type Group = fn(&mut Table) -> Result<()>;
-    let groups: [(&str, Group); 12] = [
+    let groups: [(&str, Group); 15] = [
         ("load", loading::run),
         ("images", loading::run_images),
         ("open", opening::run),
@@ -69,6 +75,9 @@ fn main() -> Result<()> {
         ("mods", modding::run),
         ("fly", flying::run),
         ("frames", frames::run),
+        ("feedback", feedback::run),
+        ("audit", auditing::run),
+        ("replay", replaying::run),
         ("c", foreign::run_select),
         ("d3d9", foreign::run),
     ];

@@ -1,0 +1,1 @@
+//! An egui panel that shows what a pool is doing.
