@@ -205,6 +205,11 @@ impl Catalog {
         own.copied().chain(registry.layers.all_added(dictionary)).collect()
     }
 
+    /// Every texture that is loaded, in order of [`Handle::index`].
+    pub fn handles(&self) -> Vec<Handle> {
+        self.registry.lock().handles().collect()
+    }
+
     /// Why each texture that was left out of a dictionary cannot be read.
     pub fn refused(&self, dictionary: Dictionary) -> Vec<Error> {
         self.registry

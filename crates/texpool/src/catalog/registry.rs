@@ -192,6 +192,11 @@ impl Registry {
         self.slots.len() as u32
     }
 
+    pub fn handles(&self) -> impl Iterator<Item = Handle> {
+        let live = (0..self.slot_count()).filter(|&index| self.texture_at(index).is_some());
+        live.map(|index| self.demand.handle_at(index))
+    }
+
     /// Fails unless `owner` may have `count` more textures.
     pub fn admit(&self, owner: Option<Owner>, count: usize) -> Result<(), Error> {
         if !self.is_open || owner.is_some_and(|owner| !self.owners.contains_key(&owner)) {
@@ -384,8 +389,7 @@ impl Registry {
 
     /// Forgets everything, for good.
     pub fn close(&mut self) {
-        let live = (0..self.slot_count()).filter(|&index| self.texture_at(index).is_some());
-        live.for_each(|index| self.demand.vacate(self.demand.handle_at(index)));
+        self.handles().for_each(|handle| self.demand.vacate(handle));
         *self = Self { is_open: false, ..Self::new(self.demand.clone(), false) };
     }
 }

@@ -37,6 +37,12 @@ impl Charge {
 }
 
 impl Accounts {
+    /// Of the capped owners that hold a texture, the one with the highest cap.
+    pub fn highest_cap(&self, id: Id) -> Option<(Owner, u64)> {
+        let owners = self.charges.get(&id)?.owners.iter();
+        owners.filter_map(|&owner| Some((owner, self.by_owner.get(&owner)?.cap))).max_by_key(|&(_, cap)| cap)
+    }
+
     /// A resident texture has come to rest, or left it.
     pub fn file(&mut self, id: Id, used_at: Millis, bytes: u64, is_idle: bool) {
         for owner in self.charges.get(&id).map_or(&[][..], |charge| &charge.owners) {

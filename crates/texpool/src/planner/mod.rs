@@ -12,6 +12,7 @@ mod grow;
 mod hints;
 mod ladder;
 mod lockstep;
+mod reasons;
 mod reclaim;
 mod requests;
 #[cfg(test)]

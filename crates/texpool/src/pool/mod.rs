@@ -4,6 +4,7 @@ mod animations;
 mod builds;
 mod contents;
 mod device;
+mod explaining;
 mod frame;
 mod meter;
 mod palette;

@@ -4,6 +4,7 @@
 
 pub mod budget;
 pub mod edits;
+pub mod explaining;
 pub mod faults;
 pub mod handles;
 pub mod layers;
@@ -111,6 +112,9 @@ macro_rules! conformance_suite {
                 faults::a_file_that_changed_during_loss_is_rebuilt_whole,
                 faults::a_full_device_gives_less_detail_and_is_tried_again,
                 faults::a_panic_on_a_worker_fails_one_texture,
+                explaining::each_limit_on_detail_is_named_and_its_remedy_works,
+                explaining::the_layer_and_the_sharers_are_named,
+                explaining::failures_of_files_and_devices_are_named,
                 pointers::two_names_never_share_a_pointer,
                 pointers::binding_a_pointer_asks_for_full_detail,
                 modding::a_pack_from_a_path_costs_its_texels_once,
