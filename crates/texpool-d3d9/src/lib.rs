@@ -104,7 +104,7 @@ impl Backend for D3d9 {
     }
 
     fn write(&mut self, texture: &Texture, shape: &Shape, band: Band, bytes: &[u8]) -> Result<u32, Error> {
-        self.uploads.write(&self.device, *texture, shape, band, bytes).explain(&self.device)
+        self.uploads.write((&self.device, &self.caps), *texture, shape, band, bytes).explain(&self.device)
     }
 
     fn finish(&mut self, texture: &Texture) -> Result<(), Error> {

@@ -66,8 +66,12 @@ impl Scratch {
             return Ok(Some(surface));
         }
         let is_short = |held: u64| held + cost(&holder) > self.cap;
-        if is_short(self.bytes) && self.in_flight.iter().any(|(_, surface)| surface.holder == holder) {
-            // Waiting for that one is cheaper than making each anew.
+        let busy = || self.in_flight.iter().map(|(_, surface)| surface.holder);
+        if is_short(self.bytes)
+            && busy().any(|other| other == holder)
+            && busy().map(|other| cost(&other)).sum::<u64>() >= self.cap / 2
+        {
+            // Waiting for that one is cheaper than making each anew, unless most of the room lies idle.
             return Ok(None);
         } else if is_short(self.bytes) {
             self.free.retain(|other, surfaces| {

@@ -8,6 +8,7 @@ use windows::Win32::Foundation::{POINT, RECT};
 use windows::Win32::Graphics::Direct3D9::*;
 use windows::core::Result;
 
+use crate::caps::Caps;
 use crate::fences::Fences;
 use crate::scratch::{Scratch, Surface, cost};
 use crate::texture::Texture;
@@ -15,7 +16,10 @@ use crate::texture::Texture;
 /// The most that one strip takes, unless a single row is more.
 const STRIP_BYTES: usize = 256 << 10;
 
-const SHEET_SIZE: (u32, u32) = (128, 1024);
+const SHEET_WIDTH: u32 = 128;
+
+/// Small enough that several fit in the least staging, or a frame would wait for the one in flight.
+const SHEET_BYTES: u64 = 128 << 10;
 
 #[derive(Default)]
 pub struct Uploads {
@@ -46,7 +50,7 @@ impl Uploads {
     /// Returns how many rows it took, which is none while the surfaces are in flight.
     pub fn write(
         &mut self,
-        device: &IDirect3DDevice9,
+        (device, caps): (&IDirect3DDevice9, &Caps),
         texture: Texture,
         shape: &Shape,
         band: Band,
@@ -54,8 +58,8 @@ impl Uploads {
     ) -> Result<u32> {
         let (mut strip, all_rows) = (Strip { texture, shape: *shape, band }, shape.rows(band.level));
         let (width, height) = shape.level_size(band.level);
-        if strip.is_aligned() && band.rows == all_rows && width.max(height) <= SHEET_SIZE.0 {
-            return self.put_on_sheet(device, strip, bytes);
+        if strip.is_aligned() && band.rows == all_rows && width.max(height) <= SHEET_WIDTH {
+            return self.put_on_sheet(device, sheet_shape(caps, shape.format), strip, bytes);
         }
         let is_continued = |(known, _): &(Strip, Surface)| {
             known.texture == texture
@@ -100,8 +104,13 @@ impl Uploads {
         sent
     }
 
-    fn put_on_sheet(&mut self, device: &IDirect3DDevice9, strip: Strip, bytes: &[u8]) -> Result<u32> {
-        let holder = Shape { levels: 1, ..Shape::flat(SHEET_SIZE.0, SHEET_SIZE.1, strip.shape.format) };
+    fn put_on_sheet(
+        &mut self,
+        device: &IDirect3DDevice9,
+        holder: Shape,
+        strip: Strip,
+        bytes: &[u8],
+    ) -> Result<u32> {
         let has_room =
             |sheet: &Sheet| sheet.surface.holder == holder && sheet.rows + strip.band.rows <= holder.rows(0);
         if !self.sheets.iter().any(has_room) {
@@ -156,6 +165,12 @@ impl Uploads {
         (self.gathering, self.scratch) = Default::default();
         self.fences.abandon();
     }
+}
+
+fn sheet_shape(caps: &Caps, format: Format) -> Shape {
+    let square = Shape { levels: 1, ..Shape::flat(SHEET_WIDTH, SHEET_WIDTH, format) };
+    let mut taller = [8, 4, 2].into_iter().map(|squares| Shape { height: SHEET_WIDTH * squares, ..square });
+    taller.find(|shape| shape.bytes() <= SHEET_BYTES && caps.allow(shape)).unwrap_or(square)
 }
 
 /// For a small band, through a surface of its own.

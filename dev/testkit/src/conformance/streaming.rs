@@ -73,9 +73,9 @@ pub fn a_flood_of_uploads_starves_nothing<R: Rig>() {
         if frame == 60 {
             selections.extend([(ordinary, Detail::Full), (urgent, Detail::Full)]);
         }
-        // A frame that uploads nothing was only faster than the workers.
-        let written = trial.counts.written.load(Relaxed);
-        trial.run_until(&selections, |trial| trial.counts.written.load(Relaxed) > written);
+        // A frame that uploads less than it may was only faster than the workers or the device.
+        let due = (frame + 1) * trial.pool.config().allowance.bytes;
+        trial.run_until(&selections, |trial| trial.counts.written.load(Relaxed) >= due);
         for (arrived, handle) in arrived.iter_mut().zip([ordinary, urgent]) {
             *arrived = arrived.or((trial.resident(handle) == Some(0)).then_some(frame));
         }
