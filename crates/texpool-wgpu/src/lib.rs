@@ -30,6 +30,7 @@ use wgpu::{CommandEncoder, Device, Features, Queue, TextureView};
 
 use ring::Ring;
 use submissions::Submissions;
+pub use texture::format as texture_format;
 
 /// Keeps a pool's textures on a wgpu device.
 ///
@@ -40,6 +41,7 @@ pub struct Wgpu {
     queue: Queue,
     limits: texture::Limits,
     is_gl: bool,
+    destroys: bool,
     ring: Ring,
     encoder: Option<CommandEncoder>,
     submissions: Submissions,
@@ -53,10 +55,18 @@ impl Wgpu {
             queue: queue.clone(),
             limits: texture::Limits::new(device),
             is_gl: device.adapter_info().backend == wgpu::Backend::Gl,
+            destroys: true,
             ring: Ring::new(0),
             encoder: None,
             submissions: Submissions::default(),
         }
+    }
+
+    /// Leaves an old texture alive for as long as a bind group holds it, outside the budget, where it would
+    /// otherwise be destroyed. This is for hosts that cannot find every bind group that has a view.
+    #[must_use]
+    pub fn sparing_held_views(self) -> Self {
+        Self { destroys: false, ..self }
     }
 
     /// A device request that suits a pool with this budget: every texture format that the adapter has, the
@@ -181,7 +191,9 @@ impl Backend for Wgpu {
 
     fn destroy(&mut self, view: Self::Texture) {
         // Dropping is not enough: a host's stale bind group would keep the memory.
-        view.texture().destroy();
+        if self.destroys {
+            view.texture().destroy();
+        }
     }
 
     fn abandon(&mut self) {

@@ -45,7 +45,8 @@ impl Limits {
     }
 }
 
-fn format(shape: &Shape) -> Option<TextureFormat> {
+/// wgpu's name for a shape's format in its colour space, if it has one.
+pub fn format(shape: &Shape) -> Option<TextureFormat> {
     use TextureFormat as Wgpu;
     let format = match shape.format {
         Format::R8 => Wgpu::R8Unorm,

@@ -45,7 +45,7 @@ pub use cooker::{Cooker, Recipe};
 pub use detail::{Detail, Priority};
 pub use error::{Error, Printable};
 pub use explanation::{Explanation, Reason};
-pub use file::open_source;
+pub use file::{FilePart, open_source};
 pub use handle::{Animation, Dictionary, Handle, Layer, Owner, Rule};
 pub use heap::{Heap, HeapTexture, Texels};
 pub use pool::Pool;

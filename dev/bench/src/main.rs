@@ -6,6 +6,7 @@
 mod auditing;
 mod converting;
 mod encoding;
+mod engine;
 mod feedback;
 mod flying;
 mod foreign;
@@ -64,7 +65,7 @@ fn main() -> Result<()> {
     }
 
     type Group = fn(&mut Table) -> Result<()>;
-    let groups: [(&str, Group); 15] = [
+    let groups: [(&str, Group); 16] = [
         ("load", loading::run),
         ("images", loading::run_images),
         ("open", opening::run),
@@ -78,6 +79,7 @@ fn main() -> Result<()> {
         ("feedback", feedback::run),
         ("audit", auditing::run),
         ("replay", replaying::run),
+        ("bevy", engine::run),
         ("c", foreign::run_select),
         ("d3d9", foreign::run),
     ];

@@ -1,6 +1,6 @@
 //! The files that benchmarks read. Their DDS texels are noise, so a wrong mip level cannot pass for the right one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use image::codecs::jpeg::JpegEncoder;
@@ -73,7 +73,7 @@ fn dictionary(file: u32, count: u32, side: u32, levels: u32) -> Vec<u8> {
     txd(&(file * count..(file + 1) * count).map(raster).collect::<Vec<_>>())
 }
 
-fn file(pack: &str, index: u32) -> Result<Vec<u8>> {
+pub fn file(pack: &str, index: u32) -> Result<Vec<u8>> {
     const ALL: u32 = u32::MAX;
     let mut bytes = Vec::new();
     match pack {
@@ -110,17 +110,22 @@ pub fn write() -> Result<Figures> {
         ("png", 20),
         ("jpeg", 20),
     ] {
-        let (folder, partial) = (folder(pack)?, folder("partial")?);
-        if !folder.exists() {
-            std::fs::create_dir_all(&partial)?;
+        written(pack, |folder| {
             (0..count).try_for_each(|index| {
-                Ok::<_, anyhow::Error>(std::fs::write(
-                    partial.join(format!("{index:05}")),
-                    file(pack, index)?,
-                )?)
-            })?;
-            std::fs::rename(partial, folder)?;
-        }
+                Ok(std::fs::write(folder.join(format!("{index:05}")), file(pack, index)?)?)
+            })
+        })?;
     }
     Ok(Figures::new())
+}
+
+/// A pack's folder, which `fill` fills if it is not there yet.
+pub fn written(pack: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let (folder, partial) = (folder(pack)?, folder(&format!("{pack}, partial"))?);
+    if !folder.exists() {
+        std::fs::create_dir_all(&partial)?;
+        fill(&partial)?;
+        std::fs::rename(partial, &folder)?;
+    }
+    Ok(folder)
 }

@@ -75,11 +75,8 @@ pub fn milliseconds(time: Duration) -> f64 {
     time.as_secs_f64() * 1000.0
 }
 
-/// A line of `/proc/self/status` that is given in kB, in MiB.
 pub fn memory(field: &str) -> Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let value = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1));
-    Ok(value.context("no such field")?.parse::<f64>()? / 1024.0)
+    texpool_testkit::process::status_mib(field).context("no such field")
 }
 
 /// Ends a frame that began at `started`, at 60 frames a second.

@@ -9,6 +9,7 @@ mod fixture;
 mod folder;
 mod picture;
 pub mod process;
+pub mod scene;
 mod unsteady;
 
 pub use containers::{img, ktx2, png, txd, txd_of};

@@ -12,3 +12,10 @@ pub fn open_files(folder: &Path) -> Vec<PathBuf> {
     let links = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten().map(|entry| entry.path());
     links.filter(|link| link.read_link().is_ok_and(|target| target.starts_with(folder))).collect()
 }
+
+/// A line of `/proc/self/status` that is given in kB, in MiB. Only Linux tells.
+pub fn status_mib(field: &str) -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let value = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1));
+    Some(value?.parse::<f64>().ok()? / 1024.0)
+}

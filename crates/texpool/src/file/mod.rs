@@ -1,5 +1,6 @@
 //! Files are read again whenever levels are needed, and never held or mapped.
 
+mod part;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 pub mod system;
@@ -13,6 +14,8 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use texpool_formats::Source;
+
+pub use part::FilePart;
 
 /// One version of one file, by whatever path it is reached.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
