@@ -42,6 +42,15 @@ impl Layout {
         };
         Span { offset, pitch: encoding.row_bytes(shape, level) }
     }
+
+    /// The RGBA colours that precede levels of indices.
+    pub fn palette(&self, source: &dyn Source, shape: &Shape, colours: u16) -> Result<Vec<[u8; 4]>, Error> {
+        let mut palette = vec![[0; 4]; colours.into()];
+        // Level 0 has a size field before it.
+        let end = self.span(Encoding::L8, shape, 0, 0).offset - 4;
+        source.read_exact_at(end - 4 * u64::from(colours), palette.as_flattened_mut())?;
+        Ok(palette)
+    }
 }
 
 /// Levels that can each be read from their own offset.

@@ -15,6 +15,8 @@ mod image;
 mod layout;
 mod mips;
 mod options;
+#[cfg(feature = "packs")]
+pub mod packs;
 mod read;
 mod shape;
 mod source;
@@ -23,7 +25,7 @@ pub mod srgb;
 pub use self::image::{Addressing, Image, Sampling};
 pub use average::AverageColour;
 pub use compress::compress;
-pub use container::{Refusal, Textures, archive_of, scan, scan_file, scan_split_archive};
+pub use container::{Refusal, Textures, archive_of, directory_of, scan, scan_file, scan_split_archive};
 pub use encoding::{MAX_BLOCK_TEXELS, decode_block, to_rgba8};
 pub use error::Error;
 pub use format::Format;

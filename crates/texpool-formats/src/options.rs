@@ -110,7 +110,7 @@ impl Options {
         self.format.or(compressed.filter(|_| self.compress && is_whole_blocks && !is_swizzled))
     }
 
-    fn dropped(&self, longer_side: u32) -> u32 {
+    pub(crate) fn dropped(&self, longer_side: u32) -> u32 {
         let over = self.size_cap.map_or(0, |cap| longer_side / cap.max(1).saturating_add(1));
         over.checked_ilog2().map_or(0, |level| level + 1)
     }

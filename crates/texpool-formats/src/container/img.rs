@@ -8,12 +8,14 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
+use memmap2::MmapMut;
+
 use super::{HEAD_BYTES, Refusal, Textures, txd};
 use crate::source::{bytes_at, half_word, name, read_range, word};
 use crate::{Error, Source};
 
-const SECTOR: u64 = 2048;
-const ENTRY_BYTES: usize = 32;
+pub const SECTOR: u64 = 2048;
+pub const ENTRY_BYTES: usize = 32;
 /// Two million entries.
 const MAX_DIRECTORY_BYTES: u64 = 64 << 20;
 
@@ -23,7 +25,8 @@ pub fn read_directory(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn scan(archive: &dyn Source, directory_file: Option<&dyn Source>) -> Result<Textures, Error> {
+/// The bytes of all entries.
+pub fn directory(archive: &dyn Source, directory_file: Option<&dyn Source>) -> Result<MmapMut, Error> {
     let (holder, start, length) = match directory_file {
         Some(file) => (file, 0, file.size()),
         None => (archive, 8, u64::from(word(&bytes_at::<8>(archive, 0)?, 4)) * ENTRY_BYTES as u64),
@@ -35,24 +38,37 @@ pub fn scan(archive: &dyn Source, directory_file: Option<&dyn Source>) -> Result
             unit: "bytes of directory",
         });
     }
+    Ok(read_range(holder, start, length)?)
+}
+
+/// Where an entry says that its bytes lie.
+pub fn place(entry: &[u8; ENTRY_BYTES], is_split: bool) -> Range<u64> {
+    let sectors = if is_split {
+        word(entry, 4)
+    } else {
+        [4, 6].map(|at| half_word(entry, at)).into_iter().find(|&size| size > 0).unwrap_or(0)
+    };
+    let start = u64::from(word(entry, 0)) * SECTOR;
+    start..start + u64::from(sectors) * SECTOR
+}
+
+/// What the names of an entry's textures start with, if it is a dictionary.
+pub fn texture_prefix(entry: &[u8; ENTRY_BYTES]) -> Option<String> {
+    let name = name(&entry[8..]);
+    name.to_ascii_lowercase().ends_with(".txd").then(|| name + "/")
+}
+
+pub fn scan(archive: &dyn Source, directory_file: Option<&dyn Source>) -> Result<Textures, Error> {
+    let directory = directory(archive, directory_file)?;
     let (mut textures, mut overruns) = (Vec::new(), 0);
-    for entry in read_range(holder, start, length)?.as_chunks::<ENTRY_BYTES>().0 {
-        let sectors = if directory_file.is_some() {
-            word(entry, 4)
-        } else {
-            [4, 6].map(|at| half_word(entry, at)).into_iter().find(|&size| size > 0).unwrap_or(0)
-        };
-        let (start, name) = (u64::from(word(entry, 0)) * SECTOR, name(&entry[8..]));
-        let end = start + u64::from(sectors) * SECTOR;
+    for entry in directory.as_chunks().0 {
+        let Range { start, end } = place(entry, directory_file.is_some());
         overruns += usize::from(end > archive.size().next_multiple_of(SECTOR));
-        if !name.to_ascii_lowercase().ends_with(".txd") {
-            continue;
-        }
-        let prefix = name + "/";
+        let Some(prefix) = texture_prefix(entry) else { continue };
         let found = scan_entry(archive, start..end.min(archive.size()), &prefix);
         textures.extend(found.unwrap_or_else(|error| vec![Err(Refusal { name: prefix, error })]));
         // Entries may share their bytes, so a small archive could list textures without end.
-        if textures.len() as u64 > archive.size() / txd::LEAST_TEXTURE_BYTES + length {
+        if textures.len() as u64 > archive.size() / txd::LEAST_TEXTURE_BYTES + directory.len() as u64 {
             return Err(Error::Malformed("its entries overlap".into()));
         }
     }

@@ -4,13 +4,13 @@ mod basis;
 mod bitmap;
 mod dds;
 mod direct3d;
-mod img;
+pub(crate) mod img;
 mod jpeg;
 mod ktx2;
 mod png;
 mod sequence;
 mod storage;
-mod txd;
+pub(crate) mod txd;
 
 use std::path::{Path, PathBuf};
 
@@ -33,26 +33,57 @@ pub type Textures = Vec<Result<Image, Refusal>>;
 /// Enough for the header of most containers, and for a dictionary's first texture.
 const HEAD_BYTES: usize = 160;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Container {
+    Txd,
+    Img,
+    ImgVerf,
+    Dds,
+    Ktx1,
+    Ktx2,
+    Png,
+    Jpeg,
+    Bmp,
+    Tga,
+}
+
+impl Container {
+    pub fn of(head: &[u8]) -> Self {
+        match head {
+            // A TGA file with a 22-byte ID starts alike, but has an image type in its third byte.
+            [0x16, 0, 0, 0, ..] => Self::Txd,
+            [b'V', b'E', b'R', b'2', ..] => Self::Img,
+            [b'V', b'E', b'R', b'F', ..] => Self::ImgVerf,
+            [b'D', b'D', b'S', b' ', ..] => Self::Dds,
+            [0xAB, b'K', b'T', b'X', b' ', b'1', ..] => Self::Ktx1,
+            [0xAB, b'K', b'T', b'X', ..] => Self::Ktx2,
+            [0x89, b'P', b'N', b'G', ..] => Self::Png,
+            [0xFF, 0xD8, 0xFF, ..] => Self::Jpeg,
+            [b'B', b'M', ..] => Self::Bmp,
+            // It has no signature, so it comes last.
+            _ => Self::Tga,
+        }
+    }
+}
+
 /// Lists the textures in a file, reading only headers. The container is known by its first bytes.
 pub fn scan(source: &dyn Source) -> Result<Textures, Error> {
     let size = source.size();
     let mut head = [0; HEAD_BYTES];
     let head = &mut head[..size.min(HEAD_BYTES as u64) as usize];
     source.read_exact_at(0, head)?;
-    let image = match &*head {
-        [] => Err(Error::Empty),
-        // A TGA file with a 22-byte ID starts alike, but has an image type in its third byte.
-        [0x16, 0, 0, 0, ..] => return txd::scan(source, 0..size, head, ""),
-        [b'V', b'E', b'R', b'2', ..] => return img::scan(source, None),
-        [b'V', b'E', b'R', b'F', ..] => Err(Error::Unsupported("the VERF variant of IMG".into())),
-        [b'D', b'D', b'S', b' ', ..] => dds::scan(head, size),
-        [0xAB, b'K', b'T', b'X', b' ', b'1', ..] => Err(Error::Unsupported("version 1 of KTX".into())),
-        [0xAB, b'K', b'T', b'X', ..] => ktx2::scan(head, source),
-        [0x89, b'P', b'N', b'G', ..] => png::scan(head, size),
-        [0xFF, 0xD8, 0xFF, ..] => jpeg::scan(source),
-        [b'B', b'M', ..] => bitmap::scan_bmp(head, source),
-        // It has no signature, so it comes last.
-        _ => bitmap::scan_tga(head, source),
+    let image = match Container::of(head) {
+        _ if head.is_empty() => Err(Error::Empty),
+        Container::Txd => return txd::scan(source, 0..size, head, ""),
+        Container::Img => return img::scan(source, None),
+        Container::ImgVerf => Err(Error::Unsupported("the VERF variant of IMG".into())),
+        Container::Dds => dds::scan(head, size),
+        Container::Ktx1 => Err(Error::Unsupported("version 1 of KTX".into())),
+        Container::Ktx2 => ktx2::scan(head, source),
+        Container::Png => png::scan(head, size),
+        Container::Jpeg => jpeg::scan(source),
+        Container::Bmp => bitmap::scan_bmp(head, source),
+        Container::Tga => bitmap::scan_tga(head, source),
     };
     Ok(vec![Ok(image?)])
 }
@@ -65,13 +96,10 @@ pub fn scan_split_archive(archive: &dyn Source, directory: &dyn Source) -> Resul
 /// Like [`scan`], for the contents of the file at `path`. A version 1 IMG archive has no signature,
 /// so it alone is known by its extension, and its `.dir` file is read from beside it.
 pub fn scan_file(source: &dyn Source, path: &Path) -> Result<Textures, Error> {
-    let is_split = has_extension(path, "img")
-        && source.size() >= 4
-        && !crate::source::bytes_at::<4>(source, 0)?.starts_with(b"VER");
-    if !is_split {
+    if !is_split_archive(source, path)? {
         return scan(source);
     }
-    if let Some(directory) = sibling(path, "dir") {
+    if let Some(directory) = directory_of(path) {
         return scan_split_archive(source, &img::read_directory(&directory)?);
     }
     // An archive may well start with a dictionary, which must not pass for all of it.
@@ -81,12 +109,23 @@ pub fn scan_file(source: &dyn Source, path: &Path) -> Result<Textures, Error> {
     }
 }
 
+pub(crate) fn is_split_archive(source: &dyn Source, path: &Path) -> std::io::Result<bool> {
+    Ok(has_extension(path, "img")
+        && source.size() >= 4
+        && !crate::source::bytes_at::<4>(source, 0)?.starts_with(b"VER"))
+}
+
+/// The `.dir` file beside an archive.
+pub fn directory_of(path: &Path) -> Option<PathBuf> {
+    sibling(Some(path).filter(|path| has_extension(path, "img"))?, "dir")
+}
+
 /// The archive that a `.dir` file is the directory of.
 pub fn archive_of(path: &Path) -> Option<PathBuf> {
     sibling(Some(path).filter(|path| has_extension(path, "dir"))?, "img")
 }
 
-fn has_extension(path: &Path, extension: &str) -> bool {
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 

@@ -27,13 +27,14 @@ pub fn encode_row(texels: &[u8], is_wide: bool, format: Format, out: &mut [u8]) 
 }
 
 #[inline]
-fn encode(texel: [f32; 4], encoding: Encoding, out: &mut [u8]) {
+pub fn encode(texel: [f32; 4], encoding: Encoding, out: &mut [u8]) {
     match encoding {
         Encoding::Fields(Fields { runs, .. }) => {
             let field = |(value, (shift, bits)): (f32, (u8, u8))| {
                 ((value.clamp(0.0, 1.0) * ((1 << bits) - 1) as f32 + 0.5) as u64) << shift
             };
-            let number: u64 = texel.into_iter().zip(runs).map(field).sum();
+            // Not a sum, since the three colours of grey share their bits.
+            let number = texel.into_iter().zip(runs).map(field).fold(0, |number, field| number | field);
             out.copy_from_slice(&number.to_le_bytes()[..out.len()]);
         }
         Encoding::Halves(_) => {

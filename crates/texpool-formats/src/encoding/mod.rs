@@ -9,6 +9,8 @@ mod vector;
 use crate::{Format, Shape};
 pub use blocks::MAX_BLOCK_TEXELS;
 pub(crate) use decode::Decoder;
+#[cfg(feature = "packs")]
+pub(crate) use encode::encode as encode_texel;
 pub(crate) use encode::encode_row;
 
 /// How a file stores texels.

@@ -19,12 +19,7 @@ impl Rows {
     pub fn new(stored: Levels, is_wide: bool, swizzle: [u8; 4], colour_key: u32) -> Result<Self, Error> {
         let decoder = match stored.encoding {
             Encoding::Palette { colours, has_alpha } => {
-                let mut palette = vec![[0; 4]; colours.into()];
-                // Level 0 has a size field before it.
-                stored.source.read_exact_at(
-                    stored.span(0, 0).offset - 4 - 4 * u64::from(colours),
-                    palette.as_flattened_mut(),
-                )?;
+                let palette = stored.layout.palette(&*stored.source, &stored.shape, colours)?;
                 Decoder::with_palette(&palette, has_alpha)
             }
             encoding => Decoder::new(encoding),

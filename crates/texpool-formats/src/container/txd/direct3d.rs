@@ -10,8 +10,8 @@ use crate::{Error, Image, Shape};
 const LEVEL_PREFIX: u64 = 4;
 /// Flags of Direct3D 9.
 const CUBE: u8 = 2;
-const AUTO_MIP: u8 = 4;
-const RASTER_AUTO_MIP: u32 = 0x1000;
+pub const AUTO_MIP: u8 = 4;
+pub const RASTER_AUTO_MIP: u32 = 0x1000;
 
 /// Moves `offset` from the end of the header to the end of the levels.
 pub(super) fn scan(texture: &Texture, file: &File, offset: &mut u64) -> Result<Image, Error> {

@@ -4,7 +4,7 @@
 //! struct chunk with the count, and then that many texture chunks. Each of those starts with a struct
 //! chunk, the raster, whose first word is the platform that decides the rest.
 
-mod direct3d;
+pub mod direct3d;
 pub mod ps2;
 pub mod xbox;
 
@@ -15,11 +15,11 @@ use crate::encoding::Encoding;
 use crate::source::{bytes_at, half_word, name, word};
 use crate::{Error, Format, Source};
 
-const STRUCT: u32 = 0x01;
-const EXTENSION: u32 = 0x03;
-const TEXTURE: u32 = 0x15;
-const DICTIONARY: u32 = 0x16;
-const CHUNK_HEADER: u64 = 12;
+pub const STRUCT: u32 = 0x01;
+pub const EXTENSION: u32 = 0x03;
+pub const TEXTURE: u32 = 0x15;
+pub const DICTIONARY: u32 = 0x16;
+pub const CHUNK_HEADER: u64 = 12;
 /// The headers of a texture chunk, of its struct chunk and of a Direct3D raster.
 pub const LEAST_TEXTURE_BYTES: u64 = 2 * CHUNK_HEADER + 88;
 
@@ -28,6 +28,17 @@ const GAMECUBE: u32 = 6_u32.swap_bytes();
 
 /// Reads the dictionary in `range`. `head` is as many of its first bytes as are at hand.
 pub fn scan(source: &dyn Source, range: Range<u64>, head: &[u8], prefix: &str) -> Result<Textures, Error> {
+    walk(source, range, head, prefix, |_, _| {})
+}
+
+/// Like [`scan`], and shows `visit` each texture's chunk and where its levels end.
+pub fn walk(
+    source: &dyn Source,
+    range: Range<u64>,
+    head: &[u8],
+    prefix: &str,
+    mut visit: impl FnMut(&Texture, u64),
+) -> Result<Textures, Error> {
     let file = File { head, source, start: range.start, end: range.end };
     let start: [u8; 26] = file.bytes(range.start)?;
     if (word(&start, 0), word(&start, 12)) != (DICTIONARY, STRUCT) {
@@ -62,6 +73,7 @@ pub fn scan(source: &dyn Source, range: Range<u64>, head: &[u8], prefix: &str) -
             GAMECUBE => Err(Error::Unsupported("a GameCube raster".into())),
             platform => Err(Error::Unsupported(format!("a raster of platform {platform:#x}"))),
         };
+        visit(&texture, levels_end);
         let name = [prefix, &names[0]].concat();
         textures.push(match image {
             Ok(image) => Ok(image.in_dictionary(name, &names[1], [raster[4], raster[5]])),
@@ -115,29 +127,30 @@ impl File<'_> {
     }
 }
 
-struct Texture {
-    offset: u64,
-    header: [u8; LEAST_TEXTURE_BYTES as usize],
+#[derive(Clone)]
+pub struct Texture {
+    pub offset: u64,
+    pub header: [u8; LEAST_TEXTURE_BYTES as usize],
 }
 
 impl Texture {
-    fn raster(&self) -> &[u8] {
+    pub fn raster(&self) -> &[u8] {
         &self.header[2 * CHUNK_HEADER as usize..]
     }
 
-    fn platform(&self) -> u32 {
+    pub fn platform(&self) -> u32 {
         word(self.raster(), 0)
     }
 
-    fn end(&self) -> u64 {
+    pub fn end(&self) -> u64 {
         self.offset + CHUNK_HEADER + u64::from(word(&self.header, 4))
     }
 
-    fn raster_end(&self) -> u64 {
+    pub fn raster_end(&self) -> u64 {
         self.offset + 2 * CHUNK_HEADER + u64::from(word(&self.header, 16))
     }
 
-    fn header_end(&self) -> u64 {
+    pub fn header_end(&self) -> u64 {
         self.offset + LEAST_TEXTURE_BYTES
     }
 }
