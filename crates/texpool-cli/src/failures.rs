@@ -1,6 +1,6 @@
 use std::fmt::Display;
 
-use crate::output::note;
+use crate::output::{ERROR, note};
 
 /// Errors that do not stop a command, but decide its exit status.
 #[derive(Default)]
@@ -9,7 +9,7 @@ pub struct Failures(usize);
 impl Failures {
     pub fn report(&mut self, error: impl Display) {
         self.0 += 1;
-        note(format_args!("error: {error}"));
+        note(format_args!("{ERROR}error:{ERROR:#} {error}"));
     }
 
     pub fn count(&self) -> usize {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use texpool::formats::{self, Image};
 use texpool::{Catalog, Error, Handle, LoadOptions, Source};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::failures::Failures;
 
@@ -42,27 +42,29 @@ pub fn open(paths: &[PathBuf], catalog: &Catalog, failures: &mut Failures) -> In
 
 /// Every file in or below `paths`. A `.dir` file stands for its archive.
 pub fn list_files(paths: &[PathBuf], failures: &mut Failures) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for root in paths {
-        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
-            match entry {
-                Ok(entry) if entry.file_type().is_dir() => {}
-                Ok(entry) => {
-                    files.push(formats::archive_of(entry.path()).unwrap_or_else(|| entry.into_path()))
-                }
-                Err(error) => {
-                    let path = error.path().unwrap_or(root).to_owned();
-                    let cause = error
-                        .into_io_error()
-                        .unwrap_or_else(|| io::Error::other("it links to a folder above it"));
-                    failures.report(Error::file(&path, "", cause));
-                }
-            }
-        }
-    }
+    let entries =
+        paths.iter().flat_map(|root| walk(root, failures)).filter(|entry| !entry.file_type().is_dir());
+    let mut files: Vec<_> =
+        entries.map(|entry| formats::archive_of(entry.path()).unwrap_or_else(|| entry.into_path())).collect();
+    // Only with several paths can one file be spelled in two ways.
+    let key = |path: &PathBuf| {
+        (paths.len() > 1).then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.clone())
+    };
     let mut seen = HashSet::new();
-    files.retain(|path| seen.insert(path.clone()));
+    files.retain(|path| seen.insert(key(path)));
     files
+}
+
+/// `root` and all that is below it, in order of name, with links followed.
+pub fn walk(root: &Path, failures: &mut Failures) -> Vec<DirEntry> {
+    let mut report = |error: walkdir::Error| {
+        let path = error.path().unwrap_or(root).to_owned();
+        let cause =
+            error.into_io_error().unwrap_or_else(|| io::Error::other("it links to a folder above it"));
+        failures.report(Error::file(&path, "", cause));
+    };
+    let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    entries.filter_map(|entry| entry.map_err(&mut report).ok()).collect()
 }
 
 /// A file's textures, read without a pool.

@@ -9,6 +9,7 @@ use texpool::Error;
 use texpool::formats::{self, Image};
 
 use crate::failures::Failures;
+use crate::output::HEADING;
 use crate::{inputs, output};
 
 #[derive(clap::Args)]
@@ -46,7 +47,7 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
         } else {
             String::new()
         };
-        let place = format!("{}{name}", texpool::Printable(&path.to_string_lossy()));
+        let place = format!("{}{name}", output::printable(path));
         row([
             format!("{}x{}", shape.width, shape.height),
             shape.levels.to_string(),
@@ -56,6 +57,7 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
         ])
     });
     let heading = row(["Size", "Mips", "Layers", "Format", "File and name"].map(String::from));
+    let heading = format!("{HEADING}{heading}{HEADING:#}");
     output::print(&std::iter::once(heading).chain(rows).collect::<Vec<_>>().join("\n"))
 }
 

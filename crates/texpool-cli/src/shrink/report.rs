@@ -1,0 +1,61 @@
+//! The sizes before and after.
+
+use std::io;
+use std::path::Path;
+
+use bytesize::ByteSize;
+use serde::Serialize;
+use texpool::Error;
+use texpool::formats::Refusal;
+
+use super::Written;
+use super::places::Job;
+use crate::failures::Failures;
+use crate::output::{FIGURE, HEADING, counted, printable};
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    files: usize,
+    textures: usize,
+    changed_textures: usize,
+    bytes_before: u64,
+    bytes_after: u64,
+    device_bytes_before: u64,
+    device_bytes_after: u64,
+}
+
+impl Report {
+    pub fn add(&mut self, job: &Job, Written { shrunk, bytes }: Written, failures: &mut Failures) {
+        self.files += job.routes().count();
+        self.textures += shrunk.textures;
+        self.changed_textures += shrunk.changed;
+        self.bytes_before += bytes[0];
+        self.bytes_after += bytes[1];
+        self.device_bytes_before += shrunk.device_bytes_before;
+        self.device_bytes_after += shrunk.device_bytes_after;
+        for Refusal { name, error } in shrunk.refusals {
+            let cause = io::Error::other(format!("{error}, so it is copied as it is"));
+            failures.report(Error::file(&job.file.from, &name, cause));
+        }
+    }
+
+    pub fn to_text(&self, out: &Path) -> String {
+        let row = |label: &str, before: u64, after: u64| {
+            let change = if before == 0 { 0.0 } else { 100.0 * (after as f64 / before as f64 - 1.0) };
+            let [before, after] = [before, after].map(|bytes| ByteSize(bytes).to_string());
+            format!("{label:<12}{before:>12}{FIGURE}{after:>12}{FIGURE:#}{change:>+7.0}%")
+        };
+        let (files, textures) = (counted(self.files, "file"), counted(self.textures, "texture"));
+        [
+            format!(
+                "Wrote {files} to {}, and changed {} of {textures}.",
+                printable(out),
+                self.changed_textures
+            ),
+            format!("{HEADING}{:>24}{:>12}{HEADING:#}", "Before", "After"),
+            row("On disk", self.bytes_before, self.bytes_after),
+            row("On a device", self.device_bytes_before, self.device_bytes_after),
+        ]
+        .join("\n")
+    }
+}
