@@ -3,6 +3,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use sha2::{Digest, Sha256};
 
@@ -35,16 +36,31 @@ pub struct Row {
     pub format: String,
     /// Whether a reader may fairly decline it.
     pub may_refuse: bool,
-    size: (u32, u32),
+    /// Of level 0.
+    pub size: (u32, u32),
     sha256: String,
     grid: String,
-    note: String,
+    /// Its quirks and its file's, separated by semicolons.
+    pub note: String,
 }
 
 /// Each file of the corpus with its rows, in file order.
 pub fn files() -> Vec<(PathBuf, Vec<Row>)> {
     let Some(folder) = folder() else { return Vec::new() };
     let manifest = std::fs::read_to_string(folder.join("manifest.tsv")).expect("a readable manifest");
+    parse(&folder, &manifest)
+}
+
+/// What the corpus's independent reader finds in another folder. `python` must have Pillow and NumPy.
+pub fn read_independently(python: &Path, other: &Path) -> Vec<(PathBuf, Vec<Row>)> {
+    let oracle = folder().expect("a corpus").join("oracle.py");
+    let output = Command::new(python).arg("-B").arg(oracle).arg(other).output();
+    let output = output.unwrap_or_else(|error| panic!("{python:?}, which scripts/test installs: {error}"));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    parse(other, &String::from_utf8(output.stdout).expect("a manifest"))
+}
+
+fn parse(folder: &Path, manifest: &str) -> Vec<(PathBuf, Vec<Row>)> {
     let lines: Vec<Vec<&str>> = manifest.lines().skip(1).map(|line| line.split('\t').collect()).collect();
     let row = |fields: &Vec<&str>| {
         let number = |column: usize| fields[column].parse().expect("a number");
@@ -70,6 +86,19 @@ impl Row {
     /// Whether the independent reader could decode it.
     pub fn has_pixels(&self) -> bool {
         !self.grid.is_empty()
+    }
+
+    /// The mean of its texels, as RGBA with the colours weighted by alpha.
+    pub fn mean(&self) -> [u32; 4] {
+        let weighted = |cell: usize, channel| {
+            let alpha = if channel == 3 { 255 } else { self.grid_byte(4 * cell + 3) };
+            u32::from(self.grid_byte(4 * cell + channel)) * u32::from(alpha)
+        };
+        std::array::from_fn(|channel| (0..16).map(|cell| weighted(cell, channel)).sum::<u32>() / (16 * 255))
+    }
+
+    fn grid_byte(&self, index: usize) -> u8 {
+        u8::from_str_radix(&self.grid[2 * index..][..2], 16).expect("hex digits")
     }
 
     /// The picture as its file asks for it to be shown, turned back into what the manifest has: the
@@ -108,7 +137,7 @@ impl Row {
         });
         let expected = |index: usize| match index % 4 {
             3 if self.note.contains("alpha-ambiguous") => means.rgba[index],
-            _ => u8::from_str_radix(&self.grid[2 * index..][..2], 16).expect("hex digits"),
+            _ => self.grid_byte(index),
         };
         // Decoders round their in-between colours differently, and Basis is transcoded once more.
         let tolerance = if self.format.contains("ETC1S") || self.format.contains("UASTC") { 4 } else { 2 };

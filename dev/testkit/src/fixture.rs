@@ -106,11 +106,6 @@ impl Fixture {
         bytes
     }
 
-    fn each_level(&self) -> impl Iterator<Item = Vec<u8>> {
-        (0..self.shape.layers)
-            .flat_map(move |layer| (0..self.shape.levels).map(move |level| self.stored(level, layer)))
-    }
-
     /// The digit in "DXT1", "DXT3" or "DXT5".
     fn dxt(&self) -> Option<u8> {
         [(Format::Bc1, 1), (Format::Bc2, 3), (Format::Bc3, 5)]
@@ -154,7 +149,7 @@ impl Fixture {
 
     /// As a DDS file.
     pub fn dds(&self) -> Vec<u8> {
-        std::iter::once(self.dds_header()).chain(self.each_level()).collect::<Vec<_>>().concat()
+        std::iter::once(self.dds_header()).chain(self.levels_from(0)).collect::<Vec<_>>().concat()
     }
 
     /// As a KTX2 file, with these keys and values.
@@ -170,8 +165,24 @@ impl Fixture {
         )
     }
 
+    /// The bytes of each level from `first` on, layer by layer.
+    pub fn levels_from(&self, first: u32) -> impl Iterator<Item = Vec<u8>> {
+        (0..self.shape.layers)
+            .flat_map(move |layer| (first..self.shape.levels).map(move |level| self.stored(level, layer)))
+    }
+
     /// As the payload of a TXD raster chunk, for Direct3D 8 or 9.
     pub fn raster(&self, name: &str, platform: u32) -> Vec<u8> {
+        self.raster_around(name, platform, self.levels_from(0))
+    }
+
+    /// Like [`raster`](Self::raster), with other bytes for its levels.
+    pub fn raster_around(
+        &self,
+        name: &str,
+        platform: u32,
+        levels: impl IntoIterator<Item = Vec<u8>>,
+    ) -> Vec<u8> {
         let mut bytes = [platform, 0x1106].map(u32::to_le_bytes).concat();
         bytes.extend(name.bytes().chain(std::iter::repeat(0)).take(32).chain([0; 32]));
         let (raster_format, depth) = if self.dxt().is_some() { (0x300_u32, 16) } else { (0x500, 32) };
@@ -188,7 +199,7 @@ impl Fixture {
                 .concat(),
         );
         bytes.extend([depth, self.shape.levels as u8, 4, flags]);
-        for level in self.each_level() {
+        for level in levels {
             bytes.extend((level.len() as u32).to_le_bytes());
             bytes.extend(level);
         }

@@ -1,6 +1,7 @@
 //! The report as JSON. Its lists are made a row at a time as they are written.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use serde::{Serialize, Serializer};
 use texpool::Error;
@@ -66,8 +67,8 @@ struct WasteRow<'a> {
 }
 
 #[derive(Serialize)]
-struct BrokenRow<'a> {
-    file: Cow<'a, str>,
+struct BrokenRow {
+    file: String,
     name: String,
     error: String,
 }
@@ -99,18 +100,18 @@ pub fn document(report: &Report) -> impl Serialize {
             let TextureRow { file, name } = texture(&finding.place);
             WasteRow { kind: finding.waste, bytes: finding.bytes, file, name }
         })),
-        broken: broken(report),
+        broken: broken(report, |path| path.to_string_lossy().into()),
     }
 }
 
-pub fn broken(report: &Report) -> impl Serialize {
-    List(report.files.iter().flat_map(|file| {
-        file.broken.iter().map(|error| {
+pub fn broken(report: &Report, show: fn(&Path) -> String) -> impl Serialize {
+    List(report.files.iter().flat_map(move |file| {
+        file.broken.iter().map(move |error| {
             let (name, error) = match error {
                 Error::File { texture, cause, .. } => (spell_out(texture), cause.to_string()),
                 other => (String::new(), other.to_string()),
             };
-            BrokenRow { file: file.path.to_string_lossy(), name, error }
+            BrokenRow { file: show(&file.path), name, error }
         })
     }))
 }

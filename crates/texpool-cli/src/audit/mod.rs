@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
+use texpool::formats::archive_of;
 use texpool::formats::packs::is_meant_as_textures;
 
 use crate::failures::Failures;
@@ -38,9 +39,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
-    if let Some(path) = &options.html {
-        ensure!(!holds_textures(path), "--html would replace the texture file {}", output::printable(path));
-    }
+    let page_path = options.html.as_deref().map(page_path).transpose()?;
     let paths = inputs::list_files(&options.paths, failures);
     let report = Report::new(reading::read_all(paths, &options.paths, options.html.is_some()));
     report.files.iter().flat_map(|file| &file.broken).for_each(|error| failures.report(error));
@@ -54,7 +53,7 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
         failures
             .report(format_args!("the textures take {bytes}, which is {excess} over the limit of {limit}"));
     }
-    match &options.html {
+    match &page_path {
         Some(path) => {
             page::write(&report, &options.paths, path).with_context(|| format!("cannot write {path:?}"))
         }
@@ -62,8 +61,12 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
     }
 }
 
-/// As in `audit --html *.txd`, where the page's name was left out.
-fn holds_textures(path: &Path) -> bool {
-    texpool::open_source(path).is_ok_and(|source| is_meant_as_textures(&*source, path))
-        || texpool::formats::archive_of(path).is_some()
+/// Follows links, and refuses to replace what cannot be an earlier page.
+fn page_path(path: &Path) -> Result<PathBuf> {
+    let name = output::printable(path);
+    ensure!(path.is_file() || !path.exists(), "--html needs the name of a file, and {name} is not one");
+    // As after `audit --html *.txd`, where the page's name was left out.
+    let holds_textures = texpool::open_source(path).is_ok_and(|source| is_meant_as_textures(&*source, path));
+    ensure!(!holds_textures && archive_of(path).is_none(), "--html would replace the texture file {name}");
+    Ok(path.canonicalize().unwrap_or_else(|_| path.into()))
 }

@@ -20,7 +20,7 @@ pub struct Report {
     pub textures: usize,
     pub device_bytes: u64,
     pub duplicate_bytes: u64,
-    /// Indices into `files`, with their device bytes.
+    /// Indices of the `files` that hold textures, with their device bytes.
     pub largest_files: Vec<(usize, u64)>,
     pub formats: Vec<(Arc<str>, Total)>,
     pub duplicates: Vec<Duplicates>,
@@ -63,12 +63,13 @@ impl Report {
         let formats =
             ranked(formats.into_iter().map(|(name, total)| (name.clone(), total)), |(_, total)| total.bytes);
         let duplicates = find_duplicates(&files);
+        let sizes = files.iter().map(File::device_bytes).enumerate().filter(|&(_, bytes)| bytes > 0);
         Self {
             other_files: count - files.len(),
             textures: formats.iter().map(|(_, total)| total.textures).sum(),
             device_bytes: formats.iter().map(|(_, total)| total.bytes).sum(),
             duplicate_bytes: duplicates.iter().map(|group| group.bytes).sum(),
-            largest_files: ranked(files.iter().map(File::device_bytes).enumerate(), |&(_, bytes)| bytes),
+            largest_files: ranked(sizes, |&(_, bytes)| bytes),
             kinds_of_waste: ranked(kinds, |(_, total)| total.bytes),
             files,
             formats,

@@ -6,7 +6,8 @@ use super::report::{Place, Report};
 use crate::output::{FIGURE, HEADING, counted, printable, spell_out};
 
 pub fn summary(report: &Report, top: usize) -> String {
-    let (textures, files) = (counted(report.textures, "texture"), counted(report.files.len(), "file"));
+    let (textures, files) =
+        (counted(report.textures, "texture"), counted(report.largest_files.len(), "file"));
     let [device, duplicate] = [report.device_bytes, report.duplicate_bytes].map(ByteSize);
     let mut text = format!("{FIGURE}{device}{FIGURE:#} on a device, for {textures} in {files}.");
     if report.duplicate_bytes > 0 {
@@ -25,7 +26,7 @@ pub fn summary(report: &Report, top: usize) -> String {
         .formats
         .iter()
         .map(|(format, total)| (total.bytes, format!("{:>8}  {format}", total.textures)));
-    text += &table(["Device", "Textures  Format"], formats, usize::MAX);
+    text += &table(["Device", "Textures  Format"], formats, top);
     let files = report.largest_files.iter().map(|&(index, bytes)| {
         let file = &report.files[index];
         (bytes, format!("{:>8}  {}", file.textures.len(), printable(&file.path)))

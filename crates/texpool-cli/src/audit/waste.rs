@@ -48,8 +48,8 @@ impl Waste {
 
     pub fn remedy(self) -> &'static str {
         match self {
-            Self::NoMips => "Add them, in a TXD or DDS with shrink --mips",
-            Self::Uncompressed => "Use DXT, in a TXD or DDS with shrink --compress",
+            Self::NoMips => "Add them: shrink --mips, for TXD and DDS",
+            Self::Uncompressed => "Use DXT: shrink --compress, for TXD and DDS",
             Self::OpaqueAlpha => "Save it without alpha, or as DXT1",
             Self::SingleColour => "Save it at 4x4",
             Self::Upscaled => "Look at it, and save it at half the size",

@@ -35,6 +35,12 @@ impl Job {
 /// each path goes there under its own name.
 pub fn prepare(paths: &[PathBuf], out: &Path, failures: &mut Failures) -> Result<Vec<Job>> {
     let real_out = resolve(out).with_context(|| format!("cannot find {out:?}"))?;
+    // Making `pack/new/../../out` as it is spelled would make `pack/new` too.
+    let is_roundabout = out
+        .components()
+        .skip_while(|part| *part == Component::ParentDir)
+        .any(|part| part == Component::ParentDir);
+    let out = if is_roundabout { &real_out } else { out };
     let (mut folders, mut files) = (Vec::new(), Vec::new());
     for root in paths {
         // Before the walk, which would otherwise go through all that an earlier run wrote.

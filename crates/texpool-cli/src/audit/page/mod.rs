@@ -77,7 +77,7 @@ pub fn write(report: &Report, inputs: &[PathBuf], path: &Path) -> Result<()> {
         waste: List(
             report.waste.iter().map(|finding| (index(finding.place), finding.waste as u8, finding.bytes)),
         ),
-        broken: json::broken(report),
+        broken: json::broken(report, printable),
     };
 
     let page = WholeFile::create(path)?;

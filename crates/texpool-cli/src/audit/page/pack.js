@@ -18,7 +18,7 @@ function readPack(data) {
     texture.notes = [...labels, ...(texture.first === texture ? [] : ["duplicate"])].join(", ");
     texture.words = `${texture.file.path} ${texture.name} ${texture.format} ${texture.notes}`.toLowerCase();
   }
-  return { paths: data.paths, files, textures, broken: data.broken };
+  return { paths: data.paths, textures, broken: data.broken };
 }
 
 function sumOfBytes(items) {

@@ -55,7 +55,7 @@ function showTotals() {
     ["On a device", formatBytes(sumOfBytes(pack.textures))],
     ["In duplicates", formatBytes(sumOfBytes(pack.textures.filter((texture) => texture.first !== texture)))],
     ["Textures", formatCount(pack.textures.length)],
-    ["Files", formatCount(pack.files.length)],
+    ["Files", formatCount(new Set(pack.textures.map(({ file }) => file)).size)],
     ["Broken", formatCount(pack.broken.length)],
   ];
   byId("totals").append(...totals.map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value))));

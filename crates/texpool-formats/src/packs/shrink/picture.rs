@@ -16,6 +16,8 @@ use crate::source::{Stream, bytes_at};
 use crate::{ColourSpace, Error, Shape, Source, read_level};
 
 const JPEG_QUALITY: u8 = 92;
+const TGA_DESCRIPTOR: usize = 17;
+const TGA_TOP_DOWN: u8 = 0x20;
 
 /// One level, as RGBA of 8 or 16 bits a channel.
 struct Picture {
@@ -42,11 +44,7 @@ pub fn rewrite(source: &Arc<dyn Source>, target: &Target) -> Result<(Parts, Shap
         Storage::Png { .. } => picture.write_png(original, &mut file).map_err(Into::into),
         Storage::Jpeg { .. } => picture.write_jpeg(original, &mut file),
         Storage::Bmp => picture.write(BmpEncoder::new(&mut file), colour),
-        _ => {
-            let ([kind], encoder) = (bytes_at(&**source, 2)?, TgaEncoder::new(&mut file));
-            // Some engines read no runs, so a file gets them only if it had them.
-            picture.write(if kind > 8 { encoder } else { encoder.disable_rle() }, colour)
-        }
+        _ => picture.write_tga(bytes_at(&**source, 0)?, colour, &mut file),
     }
     .map_err(|error| Error::bad("image", error))?;
     Ok((Parts::made(file), target.shape))
@@ -67,6 +65,18 @@ impl Picture {
     fn write(&self, encoder: impl ImageEncoder, colour: ColorType) -> ImageResult<()> {
         let samples = self.samples(colour.channel_count().into());
         encoder.write_image(&samples, self.shape.width, self.shape.height, colour.into())
+    }
+
+    /// Rows stay in the original's order, since some engines pass over the flag that tells it.
+    fn write_tga(mut self, original: [u8; 18], colour: ColorType, file: &mut Vec<u8>) -> ImageResult<()> {
+        let is_bottom_up = original[TGA_DESCRIPTOR] & TGA_TOP_DOWN == 0;
+        if is_bottom_up {
+            self.rgba = self.rgba.rchunks(self.shape.row_bytes(0)).flatten().copied().collect();
+        }
+        // The library's runs cross from row to row, which some readers refuse.
+        self.write(TgaEncoder::new(&mut *file).disable_rle(), colour)?;
+        file[TGA_DESCRIPTOR] &= if is_bottom_up { !TGA_TOP_DOWN } else { !0 };
+        Ok(())
     }
 
     fn write_jpeg(&self, original: Stream, file: &mut Vec<u8>) -> ImageResult<()> {

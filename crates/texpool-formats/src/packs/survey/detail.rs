@@ -118,9 +118,7 @@ fn spread(format: Format, block: &[u8]) -> u32 {
         [0, 0, 0, 0] | [0x55, 0x55, 0x55, 0x55] | [0xAA, 0xAA, 0xAA, 0xAA] | [0xFF, 0xFF, 0xFF, 0xFF]
     );
     let alpha_spread = match format {
-        Format::Bc2 => {
-            alpha.iter().map(|pair| pair.abs_diff(alpha[0] >> 4 | alpha[0] << 4)).max().unwrap_or(0)
-        }
+        Format::Bc2 => alpha.iter().map(|pair| pair.abs_diff(alpha[0].rotate_left(4))).max().unwrap_or(0),
         Format::Bc3 if alpha[2..] != [0; 6] => alpha[0].abs_diff(alpha[1]),
         _ => 0,
     };

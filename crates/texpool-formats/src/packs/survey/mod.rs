@@ -28,7 +28,7 @@ const PNG_COLOUR_TYPE: u64 = 25;
 pub struct Survey {
     /// Of its [`device_shape`] and all of its texels, whatever their container. It holds within one process.
     pub digest: u128,
-    /// No texel is transparent, even partly.
+    /// It is delivered as RGBA8 or has an alpha channel, and no texel is transparent, even partly.
     pub is_opaque: bool,
     /// It is opaque, although its file gives each texel bits for alpha.
     pub has_unused_alpha: bool,
@@ -58,7 +58,9 @@ impl Surveyor {
         let mut reader =
             LevelReader::new(source.clone(), image, &Options::as_stored(), 0..shape.levels, shape.format)?;
         let mut hasher = XxHash3_128::with_seed(SEED.hash_one(shape));
-        let (mut uniformity, mut detail) = (Uniformity::new(&shape), Detail::new(&shape, &mut self.strip));
+        let has_alpha_channel = has_alpha_channel(&**source, image)?;
+        let mut uniformity = Uniformity::new(&shape, has_alpha_channel || shape.format == Format::Rgba8);
+        let mut detail = Detail::new(&shape, &mut self.strip);
         let mut next_row = 0;
         while !reader.is_done() {
             self.pieces.clear();
@@ -80,7 +82,7 @@ impl Surveyor {
         Ok(Survey {
             digest: hasher.finish_128(),
             is_opaque: uniformity.is_opaque,
-            has_unused_alpha: uniformity.is_opaque && has_alpha_channel(&**source, image)?,
+            has_unused_alpha: uniformity.is_opaque && has_alpha_channel,
             is_one_colour: uniformity.is_one_colour,
             is_upscaled: detail.is_lacking() && !uniformity.is_one_colour,
         })

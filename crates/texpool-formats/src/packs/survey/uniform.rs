@@ -11,8 +11,9 @@ pub struct Uniformity {
 }
 
 impl Uniformity {
-    pub fn new(shape: &Shape) -> Self {
-        Self { shape: *shape, is_opaque: true, is_one_colour: true, first: None }
+    /// Without `tests_alpha` it is never taken for opaque.
+    pub fn new(shape: &Shape, tests_alpha: bool) -> Self {
+        Self { shape: *shape, is_opaque: tests_alpha, is_one_colour: true, first: None }
     }
 
     pub fn add(&mut self, band: Band, bytes: &[u8]) {
@@ -50,12 +51,8 @@ impl Uniformity {
                     >> 24
                     == 255;
             }
-            Format::Bc1 => all_blocks::<8>(bytes, |block| !has_holes(block)),
-            Format::Bc2 => all_blocks::<16>(bytes, |alpha| alpha == u64::MAX),
-            Format::Bc3 => all_blocks::<16>(bytes, is_opaque_bc3),
-            Format::R8 | Format::Rg8 | Format::Bc4 | Format::Bc5 | Format::Bc6h { .. } | Format::Etc2Rgb => {
-                true
-            }
+            Format::Bc2 => all_blocks(bytes, |alpha| alpha == u64::MAX),
+            Format::Bc3 => all_blocks(bytes, is_opaque_bc3),
             _ => false,
         };
         is_plainly_so || self.all_texels(row, bytes, |[.., alpha]| alpha == 255)
@@ -73,16 +70,10 @@ impl Uniformity {
     }
 }
 
-/// Tests the first 8 bytes of each block. It does not stop early, so that it is vectorised.
-fn all_blocks<const N: usize>(bytes: &[u8], test: impl Fn(u64) -> bool) -> bool {
-    let start = |block: &[u8; N]| u64::from_le_bytes(std::array::from_fn(|index| block[index]));
+/// Tests the alpha half of each block. It does not stop early, so that it is vectorised.
+fn all_blocks(bytes: &[u8], test: impl Fn(u64) -> bool) -> bool {
+    let start = |block: &[u8; 16]| u64::from_le_bytes(std::array::from_fn(|index| block[index]));
     bytes.as_chunks().0.iter().fold(true, |all, block| all & test(start(block)))
-}
-
-/// With its colours in rising order, index 3 is transparent.
-fn has_holes(block: u64) -> bool {
-    let indices = (block >> 32) as u32;
-    (block as u16 <= (block >> 16) as u16) & (indices & indices >> 1 & 0x5555_5555 != 0)
 }
 
 /// The two ways in which encoders say so: every index picks an end that is 255, or the fixed 255.
