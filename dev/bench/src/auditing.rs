@@ -118,11 +118,11 @@ fn link(target: &Path, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A smooth picture is taken for upscaled, and so is examined to its last row.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Kind {
     side: u32,
     format: Format,
+    /// It takes more than one tile to tell such a picture from an upscaled one.
     is_smooth: bool,
     has_mips: bool,
 }
@@ -156,7 +156,7 @@ impl Rasters {
                 );
                 raster[8..8 + name.len()].copy_from_slice(name.as_bytes());
                 if random.f32() >= 0.2 {
-                    // The first three bytes of colour in level 0's last block or texel.
+                    // Three bytes of level 0's last block or texel, and not its alpha.
                     let end = 92 + Fixture::new(0, side, side, format).shape.level_bytes(0) as usize;
                     random.fill(&mut raster[end - 4..end - 1]);
                 }
@@ -173,11 +173,13 @@ impl Rasters {
 /// Each choice has its share in a thousand.
 fn pick<T: Copy>(choices: &[(T, u32)], random: &mut Rng) -> T {
     let mut left = random.u32(..1000);
-    choices
-        .iter()
-        .find(|(_, share)| left.checked_sub(*share).map(|rest| left = rest).is_none())
-        .unwrap_or(&choices[0])
-        .0
+    for &(choice, share) in choices {
+        match left.checked_sub(share) {
+            Some(rest) => left = rest,
+            None => return choice,
+        }
+    }
+    unreachable!("the shares add up to a thousand")
 }
 
 impl Kind {

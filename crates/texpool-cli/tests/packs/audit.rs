@@ -197,7 +197,7 @@ fn the_duplicates_of_the_corpus_are_those_that_were_counted_independently() {
     let Some(folder) = corpus::folder() else { return };
     let mut files = crate::contents(&folder.join("txd"));
     files.retain(|name, _| name.starts_with("shared_"));
-    let files: Vec<_> = files.iter().map(|(name, bytes)| (&**name, bytes.clone())).collect();
+    let files: Vec<_> = files.into_iter().collect();
     let document = texpool(&pack(&files), "audit pack --json").succeeded().json();
     let copies: usize =
         rows(&document, "duplicates").iter().map(|group| rows(group, "copies").len() - 1).sum();

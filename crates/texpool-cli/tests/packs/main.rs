@@ -61,7 +61,7 @@ impl Outcome {
 }
 
 /// A home with these files in its folder `pack`.
-fn pack(files: &[(&str, Vec<u8>)]) -> Folder {
+fn pack(files: &[(impl AsRef<Path>, Vec<u8>)]) -> Folder {
     let home = Folder::new();
     for (name, bytes) in files {
         let path = home.path().join("pack").join(name);

@@ -74,7 +74,7 @@ fn the_page_stays_usable_with_fifty_thousand_textures() {
         (format!("{file}.txd"), txd(&(100 * file..100 * (file + 1)).map(raster).collect::<Vec<_>>()))
     };
     let files: Vec<_> = (0..500).map(file).collect();
-    let home = pack(&files.iter().map(|(name, bytes)| (&**name, bytes.clone())).collect::<Vec<_>>());
+    let home = pack(&files);
     texpool(&home, "audit pack --html a.html").succeeded();
 
     let (browser, started) = (Browser::start(), Instant::now());

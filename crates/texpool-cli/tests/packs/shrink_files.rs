@@ -4,7 +4,7 @@ use std::path::Path;
 
 use texpool::formats::{self, Options};
 use texpool::{Format, Shape};
-use texpool_testkit::{Fixture, Picture, corpus, img, txd, txd_of};
+use texpool_testkit::{Fixture, Folder, Picture, corpus, img, txd, txd_of};
 
 use crate::{contents, pack, raster_of, texpool};
 
@@ -298,6 +298,31 @@ fn what_is_broken_is_named_and_copied_as_it_is() {
     }
 }
 
+#[test]
+fn no_damage_to_a_header_stops_the_run_or_loses_a_texture() {
+    let fixture = Fixture::new(1, 16, 16, Format::Bc1);
+    let dictionary = txd_of(&[("a", fixture), ("b", Fixture::new(2, 8, 8, Format::Rgba8).levels(1))]);
+    let mut files = Vec::new();
+    for (kind, whole) in [
+        ("img", img(&[("a.txd", dictionary.clone()), ("b.txd", dictionary.clone())])),
+        ("txd", dictionary),
+        ("dds", fixture.array(2).dds()),
+        ("ktx2", fixture.ktx2(false, &[])),
+    ] {
+        for (at, bits) in (4..148).flat_map(|at| [(at, 1), (at, 0x88)]) {
+            let mut bytes = whole.clone();
+            bytes[at] ^= bits;
+            files.push((format!("{at}-{bits}.{kind}"), bytes));
+        }
+    }
+    let home = pack(&files);
+    let report = texpool(&home, "shrink pack --out out --max-size 4 --mips --compress --json").json();
+    let [before, after] =
+        ["pack", "out"].map(|folder| texpool(&home, &format!("audit {folder} --json")).json());
+    assert_eq!((&report["files"], &after["textures"]), (&files.len().into(), &before["textures"]));
+    assert_eq!(after["device_bytes"], report["device_bytes_after"]);
+}
+
 /// Quirks that a rewritten file must not have, as the independent reader names them.
 const FAULTS: [&str; 19] = [
     "dictionary-size-too",
@@ -324,7 +349,8 @@ const FAULTS: [&str; 19] = [
 #[test]
 fn an_independent_reader_finds_the_shrunk_corpus_sound() {
     let Some(folder) = corpus::folder() else { return };
-    let (home, python) = (pack(&[]), Path::new(env!("CARGO_TARGET_TMPDIR")).join("../python/bin/python3"));
+    let (home, python) =
+        (Folder::new(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("../python/bin/python3"));
     let originals = corpus::files();
     for (out, options) in [("plain", "--max-size 64"), ("packed", "--max-size 64 --mips --compress")] {
         let mut command = crate::command(&home, &format!("shrink --linear --out {out} {options}"));
@@ -344,13 +370,10 @@ fn an_independent_reader_finds_the_shrunk_corpus_sound() {
                 if old.size != new.size {
                     assert!(!FAULTS.iter().any(|fault| format!("{};", new.note).contains(fault)), "{what}");
                     assert!(!new.note.contains("not-multiple-of-4"), "{what}");
+                    // Stored mips are whatever their maker drew.
+                    let is_comparable = old.mips == 1 && !old.note.contains("alpha-ambiguous");
                     let is_near = old.mean().iter().zip(new.mean()).all(|(old, new)| old.abs_diff(new) <= 16);
-                    assert!(
-                        is_near || old.note.contains("alpha-ambiguous"),
-                        "{what} {:?} {:?}",
-                        old.mean(),
-                        new.mean()
-                    );
+                    assert!(is_near || !is_comparable, "{what} {:?} {:?}", old.mean(), new.mean());
                     changed += 1;
                 }
             }

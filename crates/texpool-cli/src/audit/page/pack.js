@@ -2,9 +2,22 @@
 
 function readPack(data) {
   const files = data.files.map((path) => ({ path }));
-  const textures = data.textures.map(([file, name, width, height, mips, layers, format, bytes, first, thumbnail]) => (
-    { file: files[file], name, width, height, mips, layers, format, bytes, first, thumbnail, waste: [], copies: null }
-  ));
+  const textures = data.textures.map(
+    ([file, name, width, height, mips, layers, format, bytes, first, thumbnail]) => ({
+      file: files[file],
+      name,
+      width,
+      height,
+      mips,
+      layers,
+      format,
+      bytes,
+      first,
+      thumbnail,
+      waste: [],
+      copies: null,
+    }),
+  );
   for (const texture of textures) {
     texture.first = texture.first === null ? texture : textures[texture.first];
     if (texture.first !== texture) (texture.first.copies ??= [texture.first]).push(texture);
@@ -54,4 +67,3 @@ function element(tag, properties, ...children) {
   made.append(...children);
   return made;
 }
-

@@ -9,15 +9,18 @@ function thumbnailOf(texture) {
     const ends = [0, 2].map((at) => blocks.getUint16(8 * block + at, true));
     const [first, second] = ends.map(toRgb);
     const shares = ends[0] > ends[1] ? [0, 1, 1 / 3, 2 / 3] : [0, 1, 1 / 2, 1 / 2];
-    const colours = shares.map((share) => [...first.map((value, at) => 255 * (value + share * (second[at] - value))), 255]);
+    const colours = shares.map((share) => [
+      ...first.map((value, at) => 255 * (value + share * (second[at] - value))),
+      255,
+    ]);
     const indices = blocks.getUint32(8 * block + 4, true);
     for (let texel = 0; texel < 16; texel++) {
       const [x, y] = [4 * (block % across) + (texel & 3), 4 * Math.floor(block / across) + (texel >> 2)];
-      if (x < width && y < height) image.data.set(colours[(indices >>> (2 * texel)) & 3], 4 * (y * width + x));
+      if (x < width && y < height)
+        image.data.set(colours[(indices >>> (2 * texel)) & 3], 4 * (y * width + x));
     }
   }
   const canvas = element("canvas", { width, height });
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }
-

@@ -13,17 +13,25 @@ function squarify(items, { x, y, width, height }) {
     const side = Math.min(width, height);
     const worstAspect = (area, last) => {
       const depthSquared = (area / side) ** 2;
-      return Math.max((items[start].bytes * scale) / depthSquared, depthSquared / (items[last].bytes * scale));
+      return Math.max(
+        (items[start].bytes * scale) / depthSquared,
+        depthSquared / (items[last].bytes * scale),
+      );
     };
     let [end, area] = [start + 1, items[start].bytes * scale];
-    while (end < items.length && worstAspect(area + items[end].bytes * scale, end) <= worstAspect(area, end - 1)) {
+    while (
+      end < items.length &&
+      worstAspect(area + items[end].bytes * scale, end) <= worstAspect(area, end - 1)
+    ) {
       area += items[end++].bytes * scale;
     }
     const [depth, isColumn] = [area / side, width >= height];
     let along = 0;
     for (const item of items.slice(start, end)) {
       const length = (item.bytes * scale) / depth;
-      const box = isColumn ? { x, y: y + along, width: depth, height: length } : { x: x + along, y, width: length, height: depth };
+      const box = isColumn
+        ? { x, y: y + along, width: depth, height: length }
+        : { x: x + along, y, width: length, height: depth };
       boxes.push({ item, ...box });
       along += length;
     }
@@ -57,7 +65,12 @@ class Treemap {
   drawFile(box) {
     const { key: file, members, bytes } = box.item;
     const gap = Math.min(box.width, box.height) > 12 ? 1 : 0.25;
-    const inner = { x: box.x + gap, y: box.y + gap, width: box.width - 2 * gap, height: box.height - 2 * gap };
+    const inner = {
+      x: box.x + gap,
+      y: box.y + gap,
+      width: box.width - 2 * gap,
+      height: box.height - 2 * gap,
+    };
     if (inner.width > 60 && inner.height > 3 * LABEL_HEIGHT) {
       const label = { ...inner, height: LABEL_HEIGHT };
       this.fill(label, "#2b3240");
@@ -106,7 +119,9 @@ class Treemap {
   }
 
   cellAt({ offsetX, offsetY }) {
-    return this.cells.find(({ x, y, width, height }) => offsetX >= x && offsetX < x + width && offsetY >= y && offsetY < y + height);
+    return this.cells.find(
+      ({ x, y, width, height }) =>
+        offsetX >= x && offsetX < x + width && offsetY >= y && offsetY < y + height,
+    );
   }
 }
-

@@ -14,7 +14,7 @@ const LEAST_CONTRAST: f32 = 100.0;
 
 /// The most fine detail for each unit of contrast: in any one tile, and in all of them together. They lie between
 /// what photographs have and what their copies have after scaling by 2 with a linear, cubic or Lanczos filter.
-const LIMITS: [f32; 2] = [0.6, 0.28];
+const LIMITS: [f32; 2] = [0.6, 0.35];
 /// Compression adds noise at the finest scale.
 const LIMITS_IN_BLOCKS: [f32; 2] = [1.5, 0.7];
 
