@@ -19,6 +19,9 @@ pub enum Error {
     /// A valid file, of a kind that is not read.
     #[error("{0} is not supported")]
     Unsupported(String),
+    /// A file of a kind that this Cargo feature reads, which was off.
+    #[error("reading it needs texpool's feature `{0}`, which this build leaves out")]
+    LeftOut(&'static str),
     /// The file contradicts itself or its format.
     #[error("{0}")]
     Malformed(String),

@@ -1,5 +1,23 @@
 use crate::encoding::{Encoding, Fields};
 
+/// In Vulkan's order.
+pub(crate) const ASTC_BLOCKS: [(u8, u8); 14] = [
+    (4, 4),
+    (5, 4),
+    (5, 5),
+    (6, 5),
+    (6, 6),
+    (8, 5),
+    (8, 6),
+    (8, 8),
+    (10, 5),
+    (10, 6),
+    (10, 8),
+    (10, 10),
+    (12, 10),
+    (12, 12),
+];
+
 /// How texels are laid out on a device. Packed channels are named from the high bits down.
 ///
 /// A sampler gives 0 for a colour that a format lacks, and 1 for alpha.

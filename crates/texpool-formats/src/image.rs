@@ -1,5 +1,6 @@
 use crate::container::Storage;
 use crate::encoding::Encoding;
+use crate::format::ASTC_BLOCKS;
 use crate::layout::Layout;
 use crate::{ColourSpace, Error, Format, Kind, Shape};
 
@@ -83,7 +84,8 @@ impl Image {
             Kind::Cube => flat.into_cube()?,
             Kind::Array => flat.into_array(shape.layers.max(1))?,
         };
-        let is_block_sound = !matches!(shape.format, Format::Astc(width, height) if !crate::container::ASTC_BLOCKS.contains(&(width, height)));
+        let is_block_sound =
+            !matches!(shape.format, Format::Astc(width, height) if !ASTC_BLOCKS.contains(&(width, height)));
         if full.layers != shape.layers || !(1..=full.levels).contains(&shape.levels) || !is_block_sound {
             return Err(Error::Malformed(format!("no texture has the shape {shape:?}")));
         } else if length != shape.bytes() {
@@ -137,7 +139,9 @@ impl Image {
     /// Whether texels may be partly transparent.
     pub(crate) fn may_blend(&self) -> bool {
         match self.storage {
+            #[cfg(feature = "png")]
             Storage::Png { may_blend, .. } => may_blend,
+            #[cfg(feature = "jpeg")]
             Storage::Jpeg { .. } => false,
             _ => self.encoding.has_alpha(),
         }

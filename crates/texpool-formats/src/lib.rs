@@ -3,7 +3,18 @@
 //! [`scan`] reads a file's headers and lists its [`Image`]s. A [`LevelReader`] then delivers any
 //! range of an image's mip levels, a buffer at a time, converting texels and making missing mips
 //! on the way. Both are safe on untrusted input.
+//!
+//! Each kind of file has a feature, and all are on by default: `dds`, `ktx2`, `basis` (in KTX2), `png`, `jpeg`,
+//! `bitmap` (BMP and TGA) and `txd` (and IMG). A file whose feature is off gets [`Error::LeftOut`].
 #![forbid(unsafe_code)]
+#![cfg_attr(
+    not(feature = "default"),
+    allow(
+        unused,
+        irrefutable_let_patterns,
+        reason = "the containers share helpers, and any may be left out"
+    )
+)]
 
 mod average;
 mod compress;

@@ -193,8 +193,9 @@ impl Image {
         let (decoded_width, decoded_height) = stored.level_size(if is_plain { read_levels - 1 } else { 0 });
         let decoded = u64::from(decoded_width * decoded_height)
             .max(options.size.map_or(0, |_| (width * height).into()));
-        let codec = match self.storage {
-            Storage::Basis(codec) if format.is_compressed() && !is_altered => Some(codec),
+        let transcodings = match self.storage {
+            #[cfg(feature = "basis")]
+            Storage::Basis(codec) if format.is_compressed() && !is_altered => Some(codec.formats()),
             _ => None,
         };
         Ok(Plan {
@@ -204,8 +205,8 @@ impl Image {
             defining_levels: levels,
             decoded_texels: decoded * u64::from(stored.layers),
             dropped,
-            is_transcoded: codec.is_some(),
-            substitutes: codec.map_or(format.substitutes(), |codec| codec.formats()),
+            is_transcoded: transcodings.is_some(),
+            substitutes: transcodings.unwrap_or(format.substitutes()),
         })
     }
 }

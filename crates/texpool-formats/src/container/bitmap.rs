@@ -6,13 +6,12 @@ use image::codecs::bmp::BmpDecoder;
 use image::codecs::tga::TgaDecoder;
 use image::{ColorType, ImageDecoder, ImageError};
 
-use super::Storage;
+use super::{Storage, TGA_HEADER};
 use crate::encoding::Encoding;
 use crate::layout::Levels;
 use crate::source::{Stream, bytes_at, half_word, word};
 use crate::{Error, Image, Shape, Source};
 
-const TGA_HEADER: usize = 18;
 /// One packet of either run-length coding covers no more texels than this for each of its bytes.
 const MAX_RUN: u64 = 128;
 
@@ -30,21 +29,7 @@ pub fn scan_bmp(head: &[u8], source: &dyn Source) -> Result<Image, Error> {
 }
 
 pub fn scan_tga(head: &[u8], source: &dyn Source) -> Result<Image, Error> {
-    let head: &[u8; TGA_HEADER] = head.first_chunk().ok_or(Error::Unrecognised)?;
-    let [has_map, kind, map_bits, bits, descriptor] = [1, 2, 7, 16, 17].map(|at| head[at]);
-    let is_map_sound = match has_map {
-        0 => kind & 3 != 1,
-        1 => matches!(map_bits, 15 | 16 | 24 | 32),
-        _ => false,
-    };
-    let is_plausible = is_map_sound
-        && matches!(kind, 1..=3 | 9..=11)
-        && matches!(bits, 8 | 15 | 16 | 24 | 32)
-        && descriptor < 0x40;
-    if !is_plausible {
-        return Err(Error::Unrecognised);
-    }
-    let (is_run_length, bytes) = (kind > 8, u64::from(bits.div_ceil(8)));
+    let (is_run_length, bytes) = (head[2] > 8, u64::from(head[16].div_ceil(8)));
     image(
         &tga_decoder(source)?,
         Storage::Tga,

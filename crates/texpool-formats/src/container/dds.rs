@@ -7,6 +7,7 @@ use dds::header::{
 
 use super::Storage;
 use crate::encoding::{Encoding, Fields};
+use crate::format::ASTC_BLOCKS;
 use crate::layout::Layout;
 use crate::{Error, Format, Image, Shape};
 
@@ -72,7 +73,7 @@ fn encoding(header: &Header) -> Result<Encoding, Error> {
         other => Error::Malformed(other.to_string()),
     })?;
     let astc = |name: &str| {
-        super::ASTC_BLOCKS.into_iter().find(|(width, height)| name == format!("ASTC_{width}X{height}_UNORM"))
+        ASTC_BLOCKS.into_iter().find(|(width, height)| name == format!("ASTC_{width}X{height}_UNORM"))
     };
     let format = match format {
         Dds::BC1_UNORM => Format::Bc1,

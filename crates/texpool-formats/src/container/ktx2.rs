@@ -5,31 +5,16 @@ use std::ops::Range;
 
 use ktx2::{Header, KeyValueDataIterator, LevelIndex};
 
-use super::Storage;
+#[cfg(feature = "basis")]
 use super::basis::Codec;
+use super::{Storage, with_feature};
 use crate::encoding::{Encoding, Fields};
+use crate::format::ASTC_BLOCKS;
 use crate::image::Arrangement;
 use crate::layout::Layout;
-use crate::source::{Stream, bytes_at, half_word};
+use crate::source::{Stream, bytes_at};
 use crate::{ColourSpace, Error, Format, Image, Shape, Source};
 
-/// In Vulkan's order.
-pub const ASTC_BLOCKS: [(u8, u8); 14] = [
-    (4, 4),
-    (5, 4),
-    (5, 5),
-    (6, 5),
-    (6, 6),
-    (8, 5),
-    (8, 6),
-    (8, 8),
-    (10, 5),
-    (10, 6),
-    (10, 8),
-    (10, 10),
-    (12, 10),
-    (12, 12),
-];
 /// Keys are sorted, so the two that matter come early.
 const MAX_KEY_BYTES: u32 = 64 << 10;
 const MODEL_ETC1S: u8 = 163;
@@ -43,6 +28,14 @@ pub enum Scheme {
 }
 
 impl Scheme {
+    pub fn numbered(number: u32) -> Option<Self> {
+        match number {
+            2 => Some(Self::Zstd),
+            3 => Some(Self::Zlib),
+            _ => None,
+        }
+    }
+
     pub fn inflate(self, source: &dyn Source, range: &Range<u64>, out: &mut [u8]) -> Result<(), Error> {
         let stream = Stream::buffered(source, range.start, 64 << 10).take(range.end - range.start);
         let read = match self {
@@ -66,15 +59,13 @@ pub fn scan(head: &[u8], source: &dyn Source) -> Result<Image, Error> {
         header.format.map_or(0, |format| format.value()),
         header.supercompression_scheme.map_or(0, |scheme| scheme.value()),
     );
-    let codec = match (vulkan_format, descriptor[12]) {
-        // A second sample, of 16 bytes after a block of 24, is the alpha slice.
-        (0, MODEL_ETC1S) => Some(Codec::Etc1s { has_alpha: half_word(&descriptor, 10) > 40 }),
-        (0, MODEL_UASTC) => Some(Codec::Uastc),
+    let basis = match (vulkan_format, descriptor[12]) {
+        (0, MODEL_ETC1S | MODEL_UASTC) => Some(with_feature!("basis", basis_storage(&descriptor, scheme))?),
         (0, model) => return Err(Error::Unsupported(format!("KTX2 colour model {model}"))),
         _ => None,
     };
-    let encoding = match codec {
-        Some(codec) => codec.formats()[0].encoding(),
+    let encoding = match basis {
+        Some((_, encoding)) => encoding,
         None => encoding(vulkan_format)
             .ok_or_else(|| Error::Unsupported(format!("Vulkan format {vulkan_format}")))?,
     };
@@ -105,16 +96,11 @@ pub fn scan(head: &[u8], source: &dyn Source) -> Result<Image, Error> {
         ranges.push(entry.byte_offset..end);
     }
     let levels = ranges.len() as u32;
-    let storage = match (codec, scheme) {
-        (Some(codec @ Codec::Etc1s { .. }), 1) | (Some(codec @ Codec::Uastc), 0 | 2) => Storage::Basis(codec),
-        (None, 0) => Storage::Plain(Layout::ByLevel(ranges.iter().map(|range| range.start).collect())),
-        (None, 2) => Storage::Squeezed(Scheme::Zstd, ranges.into()),
-        (None, 3) => Storage::Squeezed(Scheme::Zlib, ranges.into()),
-        _ => {
-            return Err(Error::Unsupported(format!(
-                "KTX2 supercompression scheme {scheme} with this format"
-            )));
-        }
+    let storage = match (basis, Scheme::numbered(scheme)) {
+        (Some((storage, _)), _) => storage,
+        (None, Some(scheme)) => Storage::Squeezed(scheme, ranges.into()),
+        _ if scheme == 0 => Storage::Plain(Layout::ByLevel(ranges.iter().map(|range| range.start).collect())),
+        _ => return Err(unsupported_scheme(scheme)),
     };
 
     let colour_space = if descriptor[14] == TRANSFER_SRGB { ColourSpace::Srgb } else { ColourSpace::Linear };
@@ -125,6 +111,21 @@ pub fn scan(head: &[u8], source: &dyn Source) -> Result<Image, Error> {
         image.arrangement.swizzle = image.arrangement.swizzle.map(|from| if from == 3 { 5 } else { from });
     }
     Ok(image)
+}
+
+#[cfg(feature = "basis")]
+fn basis_storage(descriptor: &[u8; 16], scheme: u32) -> Result<(Storage, Encoding), Error> {
+    let codec = match (descriptor[12], scheme) {
+        // A second sample, of 16 bytes after a block of 24, is the alpha slice.
+        (MODEL_ETC1S, 1) => Codec::Etc1s { has_alpha: crate::source::half_word(descriptor, 10) > 40 },
+        (MODEL_UASTC, 0 | 2) => Codec::Uastc,
+        _ => return Err(unsupported_scheme(scheme)),
+    };
+    Ok((Storage::Basis(codec), codec.formats()[0].encoding()))
+}
+
+fn unsupported_scheme(scheme: u32) -> Error {
+    Error::Unsupported(format!("KTX2 supercompression scheme {scheme} with this format"))
 }
 
 fn arrangement(header: &Header, source: &dyn Source) -> Result<Arrangement, Error> {

@@ -1,22 +1,40 @@
 //! The containers: for each, a parser of its headers and, where levels are packed, a way to unpack them.
 
+#[cfg(feature = "basis")]
 mod basis;
+#[cfg(feature = "bitmap")]
 mod bitmap;
+#[cfg(feature = "dds")]
 mod dds;
 mod direct3d;
+#[cfg(feature = "txd")]
 pub(crate) mod img;
+#[cfg(feature = "jpeg")]
 mod jpeg;
+#[cfg(feature = "ktx2")]
 mod ktx2;
+#[cfg(feature = "png")]
 mod png;
 mod sequence;
 mod storage;
+#[cfg(feature = "txd")]
 pub(crate) mod txd;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::ktx2::ASTC_BLOCKS;
 use crate::{Error, Image, Source};
 pub(crate) use storage::Storage;
+
+/// The result of a reader, or an error if its feature is off.
+macro_rules! with_feature {
+    ($feature:literal, $read:expr) => {
+        cfg_select! {
+            feature = $feature => { $read }
+            _ => { Err(Error::LeftOut($feature)) }
+        }
+    };
+}
+use with_feature;
 
 /// A texture in a dictionary or archive that cannot be read, although the others may be.
 #[derive(Debug)]
@@ -32,6 +50,7 @@ pub type Textures = Vec<Result<Image, Refusal>>;
 
 /// Enough for the header of most containers, and for a dictionary's first texture.
 const HEAD_BYTES: usize = 160;
+const TGA_HEADER: usize = 18;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Container {
@@ -45,6 +64,7 @@ pub(crate) enum Container {
     Jpeg,
     Bmp,
     Tga,
+    Unknown,
 }
 
 impl Container {
@@ -61,9 +81,23 @@ impl Container {
             [0xFF, 0xD8, 0xFF, ..] => Self::Jpeg,
             [b'B', b'M', ..] => Self::Bmp,
             // It has no signature, so it comes last.
-            _ => Self::Tga,
+            _ if head.first_chunk().is_some_and(could_be_tga) => Self::Tga,
+            _ => Self::Unknown,
         }
     }
+}
+
+fn could_be_tga(head: &[u8; TGA_HEADER]) -> bool {
+    let [has_map, kind, map_bits, bits, descriptor] = [1, 2, 7, 16, 17].map(|at| head[at]);
+    let is_map_sound = match has_map {
+        0 => kind & 3 != 1,
+        1 => matches!(map_bits, 15 | 16 | 24 | 32),
+        _ => false,
+    };
+    is_map_sound
+        && matches!(kind, 1..=3 | 9..=11)
+        && matches!(bits, 8 | 15 | 16 | 24 | 32)
+        && descriptor < 0x40
 }
 
 /// Lists the textures in a file, reading only headers. The container is known by its first bytes.
@@ -72,33 +106,40 @@ pub fn scan(source: &dyn Source) -> Result<Textures, Error> {
     let mut head = [0; HEAD_BYTES];
     let head = &mut head[..size.min(HEAD_BYTES as u64) as usize];
     source.read_exact_at(0, head)?;
-    let image = match Container::of(head) {
+    let image: Result<Image, Error> = match Container::of(head) {
         _ if head.is_empty() => Err(Error::Empty),
-        Container::Txd => return txd::scan(source, 0..size, head, ""),
-        Container::Img => return img::scan(source, None),
+        Container::Txd => return with_feature!("txd", txd::scan(source, 0..size, head, "")),
+        Container::Img => return with_feature!("txd", img::scan(source, None)),
         Container::ImgVerf => Err(Error::Unsupported("the VERF variant of IMG".into())),
-        Container::Dds => dds::scan(head, size),
+        Container::Dds => with_feature!("dds", dds::scan(head, size)),
         Container::Ktx1 => Err(Error::Unsupported("version 1 of KTX".into())),
-        Container::Ktx2 => ktx2::scan(head, source),
-        Container::Png => png::scan(head, size),
-        Container::Jpeg => jpeg::scan(source),
-        Container::Bmp => bitmap::scan_bmp(head, source),
-        Container::Tga => bitmap::scan_tga(head, source),
+        Container::Ktx2 => with_feature!("ktx2", ktx2::scan(head, source)),
+        Container::Png => with_feature!("png", png::scan(head, size)),
+        Container::Jpeg => with_feature!("jpeg", jpeg::scan(source)),
+        Container::Bmp => with_feature!("bitmap", bitmap::scan_bmp(head, source)),
+        Container::Tga => with_feature!("bitmap", bitmap::scan_tga(head, source)),
+        Container::Unknown => Err(Error::Unrecognised),
     };
     Ok(vec![Ok(image?)])
 }
 
 /// Lists the textures in a version 1 IMG archive, whose directory is a file of its own.
 pub fn scan_split_archive(archive: &dyn Source, directory: &dyn Source) -> Result<Textures, Error> {
-    img::scan(archive, Some(directory))
+    with_feature!("txd", img::scan(archive, Some(directory)))
 }
 
 /// Like [`scan`], for the contents of the file at `path`. A version 1 IMG archive has no signature,
 /// so it alone is known by its extension, and its `.dir` file is read from beside it.
 pub fn scan_file(source: &dyn Source, path: &Path) -> Result<Textures, Error> {
-    if !is_split_archive(source, path)? {
-        return scan(source);
+    if is_split_archive(source, path)? {
+        with_feature!("txd", scan_beside_directory(source, path))
+    } else {
+        scan(source)
     }
+}
+
+#[cfg(feature = "txd")]
+fn scan_beside_directory(source: &dyn Source, path: &Path) -> Result<Textures, Error> {
     if let Some(directory) = directory_of(path) {
         return scan_split_archive(source, &img::read_directory(&directory)?);
     }

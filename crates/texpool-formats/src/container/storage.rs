@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{basis, bitmap, jpeg, ktx2, png, txd};
 use crate::encoding::Encoding;
 use crate::layout::{Layout, Levels};
 use crate::source::bytes_at;
@@ -14,20 +13,26 @@ pub enum Storage {
     /// Each level can be read from its own offset.
     Plain(Layout),
     /// KTX2 levels, each compressed by itself.
-    Squeezed(ktx2::Scheme, Box<[Range<u64>]>),
-    Basis(basis::Codec),
+    #[cfg(feature = "ktx2")]
+    Squeezed(super::ktx2::Scheme, Box<[Range<u64>]>),
+    #[cfg(feature = "basis")]
+    Basis(super::basis::Codec),
+    #[cfg(feature = "png")]
     Png {
         is_interlaced: bool,
         /// Otherwise at most one colour is transparent, and wholly.
         may_blend: bool,
     },
-    Jpeg {
-        is_progressive: bool,
-    },
+    #[cfg(feature = "jpeg")]
+    Jpeg { is_progressive: bool },
+    #[cfg(feature = "bitmap")]
     Bmp,
+    #[cfg(feature = "bitmap")]
     Tga,
-    Ps2(Box<txd::ps2::Raster>),
-    Xbox(Box<txd::xbox::Raster>),
+    #[cfg(feature = "txd")]
+    Ps2(Box<super::txd::ps2::Raster>),
+    #[cfg(feature = "txd")]
+    Xbox(Box<super::txd::xbox::Raster>),
 }
 
 impl Storage {
@@ -42,15 +47,23 @@ impl Storage {
         let (shape, encoding) = (&image.shape, image.encoding);
         match self {
             Self::Plain(layout) => Ok(Levels { source, shape: *shape, encoding, layout: layout.clone() }),
+            #[cfg(feature = "ktx2")]
             Self::Squeezed(scheme, ranges) => Levels::unpack(shape, encoding, levels, |level, out| {
                 scheme.inflate(&*source, &ranges[level as usize], out)
             }),
-            Self::Basis(_) => basis::transcode(&*source, shape, levels, format),
-            Self::Png { .. } => png::open(source, shape, encoding),
-            Self::Jpeg { .. } => jpeg::open(source, shape),
-            Self::Bmp => bitmap::open_bmp(&*source, shape, encoding),
-            Self::Tga => bitmap::open_tga(&*source, shape, encoding),
+            #[cfg(feature = "basis")]
+            Self::Basis(_) => super::basis::transcode(&*source, shape, levels, format),
+            #[cfg(feature = "png")]
+            Self::Png { .. } => super::png::open(source, shape, encoding),
+            #[cfg(feature = "jpeg")]
+            Self::Jpeg { .. } => super::jpeg::open(source, shape),
+            #[cfg(feature = "bitmap")]
+            Self::Bmp => super::bitmap::open_bmp(&*source, shape, encoding),
+            #[cfg(feature = "bitmap")]
+            Self::Tga => super::bitmap::open_tga(&*source, shape, encoding),
+            #[cfg(feature = "txd")]
             Self::Ps2(raster) => raster.unpack(&*source, shape, levels),
+            #[cfg(feature = "txd")]
             Self::Xbox(raster) => raster.unpack(&*source, shape, encoding, levels),
         }
     }
@@ -58,6 +71,7 @@ impl Storage {
     /// Whether [`open`](Self::open) gives tight rows of `format`.
     pub fn delivers(&self, encoding: Encoding, format: Format) -> bool {
         match self {
+            #[cfg(feature = "basis")]
             Self::Basis(_) => true,
             Self::Plain(Layout::Listed(_)) => {
                 encoding == format.encoding() && encoding.block_bytes().is_multiple_of(4)
@@ -77,17 +91,22 @@ impl Storage {
         let by_rows = || DECODER_BYTES + 32 * image.encoding.row_bytes(&image.shape, 0) as u64;
         match self {
             Self::Plain(_) => 0,
-            Self::Png { is_interlaced: false, .. } | Self::Jpeg { is_progressive: false } => by_rows(),
-            Self::Png { is_interlaced: true, .. } | Self::Bmp | Self::Tga => DECODER_BYTES + whole(),
+            #[cfg(feature = "png")]
+            Self::Png { is_interlaced: false, .. } => by_rows(),
+            #[cfg(feature = "png")]
+            Self::Png { is_interlaced: true, .. } => DECODER_BYTES + whole(),
+            #[cfg(feature = "jpeg")]
+            Self::Jpeg { is_progressive: false } => by_rows(),
+            #[cfg(feature = "bitmap")]
+            Self::Bmp | Self::Tga => DECODER_BYTES + whole(),
             // The file, the library's output and our copy of it.
+            #[cfg(feature = "basis")]
             Self::Basis(_) => {
                 unpacked(image.shape, Format::Bc7.encoding()) * 2
                     + unpacked(image.shape, format.encoding()) * 2
             }
             // Two bytes for each coefficient, a window as large as a level, or the texels before and after.
-            Self::Jpeg { .. } | Self::Squeezed(..) | Self::Ps2(_) | Self::Xbox(_) => {
-                DECODER_BYTES + 2 * whole()
-            }
+            _ => DECODER_BYTES + 2 * whole(),
         }
     }
 
@@ -97,8 +116,11 @@ impl Storage {
             bytes_at::<8>(source, source.size().saturating_sub(8)).is_ok_and(|end| end.ends_with(mark))
         };
         match self {
+            #[cfg(feature = "png")]
             Self::Png { .. } => ends_with(b"IEND\xAE\x42\x60\x82"),
+            #[cfg(feature = "jpeg")]
             Self::Jpeg { .. } => ends_with(&[0xFF, 0xD9]),
+            #[cfg(feature = "bitmap")]
             Self::Bmp | Self::Tga => false,
             _ => true,
         }
@@ -106,14 +128,21 @@ impl Storage {
 
     pub fn describe(&self, encoding: Encoding) -> String {
         match self {
-            Self::Plain(_) | Self::Xbox(_) => encoding.name(),
+            #[cfg(feature = "ktx2")]
             Self::Squeezed(scheme, _) => format!("{} {scheme:?}", encoding.name()),
+            #[cfg(feature = "basis")]
             Self::Basis(codec) => codec.name().into(),
+            #[cfg(feature = "png")]
             Self::Png { .. } => "PNG".into(),
+            #[cfg(feature = "jpeg")]
             Self::Jpeg { .. } => "JPEG".into(),
+            #[cfg(feature = "bitmap")]
             Self::Bmp => "BMP".into(),
+            #[cfg(feature = "bitmap")]
             Self::Tga => "TGA".into(),
+            #[cfg(feature = "txd")]
             Self::Ps2(raster) => raster.name(),
+            _ => encoding.name(),
         }
     }
 }

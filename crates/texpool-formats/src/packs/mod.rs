@@ -18,7 +18,7 @@ const EXTENSIONS: [&str; 10] = ["txd", "img", "dds", "ktx", "ktx2", "png", "jpg"
 /// Whether a file that cannot be scanned is a broken texture file, and not a model or a script.
 pub fn is_meant_as_textures(source: &dyn Source, path: &Path) -> bool {
     // Any text may start with "BM".
-    !matches!(container(source), Container::Bmp | Container::Tga)
+    !matches!(container(source), Container::Bmp | Container::Tga | Container::Unknown)
         || EXTENSIONS.iter().any(|extension| has_extension(path, extension))
 }
 
