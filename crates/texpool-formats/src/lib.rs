@@ -3,7 +3,18 @@
 //! [`scan`] reads a file's headers and lists its [`Image`]s. A [`LevelReader`] then delivers any
 //! range of an image's mip levels, a buffer at a time, converting texels and making missing mips
 //! on the way. Both are safe on untrusted input.
+//!
+//! Each kind of file has a feature, and all are on by default: `dds`, `ktx2`, `basis` (in KTX2), `png`, `jpeg`,
+//! `bitmap` (BMP and TGA) and `txd` (and IMG). A file whose feature is off gets [`Error::LeftOut`].
 #![forbid(unsafe_code)]
+#![cfg_attr(
+    not(feature = "default"),
+    allow(
+        unused,
+        irrefutable_let_patterns,
+        reason = "the containers share helpers, and any may be left out"
+    )
+)]
 
 mod average;
 mod compress;
@@ -15,6 +26,8 @@ mod image;
 mod layout;
 mod mips;
 mod options;
+#[cfg(feature = "packs")]
+pub mod packs;
 mod read;
 mod shape;
 mod source;
@@ -23,7 +36,7 @@ pub mod srgb;
 pub use self::image::{Addressing, Image, Sampling};
 pub use average::AverageColour;
 pub use compress::compress;
-pub use container::{Refusal, Textures, archive_of, scan, scan_file, scan_split_archive};
+pub use container::{Refusal, Textures, archive_of, directory_of, scan, scan_file, scan_split_archive};
 pub use encoding::{MAX_BLOCK_TEXELS, decode_block, to_rgba8};
 pub use error::Error;
 pub use format::Format;
