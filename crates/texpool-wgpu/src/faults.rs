@@ -28,3 +28,11 @@ pub fn check_alive(device: &Device) -> Result<(), Error> {
     }));
     pollster::block_on(scope.pop()).map(drop).ok_or(Error::DeviceLost)
 }
+
+/// Runs `work` as [`allocate`] does, unless the device is lost. That is no error: the pool tells of it.
+pub fn unless_lost(device: &Device, work: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
+    match check_alive(device).and_then(|()| allocate(device, work)?) {
+        Err(Error::DeviceLost) => Ok(()),
+        result => result,
+    }
+}

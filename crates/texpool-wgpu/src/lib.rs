@@ -17,8 +17,14 @@
 //! When the device's lost callback has run, call [`Pool::device_lost`](texpool::Pool::device_lost), and
 //! later [`replace_device`](texpool::Pool::replace_device) with a `Wgpu` on the new device.
 
+mod fades;
 mod faults;
+mod feedback;
+mod inspection;
+mod readback;
 mod ring;
+mod runs;
+mod shaders;
 mod submissions;
 mod texture;
 
@@ -28,6 +34,9 @@ use std::time::Instant;
 use texpool::{Backend, Band, Error, Fence, Format, Shape};
 use wgpu::{CommandEncoder, Device, Features, Queue, TextureView};
 
+pub use fades::Fades;
+pub use feedback::Feedback;
+pub use inspection::{Thumbnail, Thumbnailer};
 use ring::Ring;
 use submissions::Submissions;
 

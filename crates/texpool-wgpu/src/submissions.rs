@@ -23,6 +23,11 @@ impl Submissions {
         fence
     }
 
+    /// What tells one back end from another. Devices cannot: those of two instances may compare equal.
+    pub fn identity(&self) -> Arc<dyn Send + Sync> {
+        self.finished.clone()
+    }
+
     pub fn abandon(&mut self) {
         self.unfinished.clear();
         self.finished.fetch_max(self.count, Ordering::Release);

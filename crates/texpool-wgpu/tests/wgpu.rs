@@ -45,14 +45,9 @@ fn no_texture_takes_more_than_is_counted_for_it() {
 
 #[test]
 fn a_texture_larger_than_the_device_allows_shows_its_largest_level_that_fits() {
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends: wgpu::Backends::PRIMARY,
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    let (device, queue) = rig::gpu::open(wgpu::Backends::PRIMARY, |descriptor, _| {
+        descriptor.required_limits.max_texture_dimension_2d = 256
     });
-    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
-    let mut descriptor = texpool_wgpu::Wgpu::device_descriptor(&adapter, 0);
-    descriptor.required_limits.max_texture_dimension_2d = 256;
-    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
     let mut pool = Pool::new(texpool_wgpu::Wgpu::new(&device, &queue), Config::default()).unwrap();
 
     let (folder, fixture) = (Folder::new(), Fixture::new(1, 1024, 512, Format::Bc1));
