@@ -118,6 +118,22 @@ fn a_small_budget_gives_the_same_picture_as_none() {
 }
 
 #[test]
+fn feedback_gives_the_same_picture_for_fewer_bytes_even_through_a_loss() {
+    let pack = Folder::new();
+    (0..60).for_each(|seed| {
+        _ = pack.write(&format!("{seed}.dds"), &Fixture::new(seed, 1024, 512, Format::Bc1).dds())
+    });
+    let run = |more: &[&str]| headless(&[pack.path()], &[&["--frames", "6"], more].concat());
+    let (bounds, feedback) = (run(&[]), run(&["--feedback", "--lose-device-at", "3"]));
+    assert!(bounds.report["feedback"] == false && feedback.report["feedback"] == true);
+    assert!(feedback.picture.psnr(&bounds.picture) > 45.0, "{}", feedback.picture.psnr(&bounds.picture));
+    assert!(feedback.report["wanted_bytes"].as_u64() < bounds.report["wanted_bytes"].as_u64());
+
+    let software = run(&["--feedback", "--backend", "software"]);
+    assert!(software.report["feedback"] == false && software.stderr.contains("detail comes from bounds"));
+}
+
+#[test]
 fn bad_files_are_named_and_the_others_go_on() {
     let pack = Folder::new();
     let fixture = Fixture::new(1, 64, 64, Format::Bc1);

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use glam::Vec3;
-use texpool::{Config, Error, Event, Handle, Pool, Residency};
+use texpool::{Backend, Config, Error, Event, Handle, Pool, Residency};
 
 use super::Renderer;
 use super::camera::Camera;
@@ -94,16 +94,7 @@ impl<R: Renderer> Flight<R> {
 
     /// Waits until what the camera sees is as sharp as it will get.
     pub fn settle(&mut self, camera: &Camera, failures: &mut Failures) -> Result<()> {
-        let faces = self.city.faces(camera);
-        faces
-            .iter()
-            .filter_map(|face| face.texture)
-            .for_each(|(handle, detail)| self.pool.request(handle, detail));
-        match self.pool.wait_for_selected() {
-            // The figures tell of the first, and events of the second.
-            Ok(()) | Err(Error::NoRoom { .. } | Error::File { .. }) => {}
-            Err(error) => return Err(error.into()),
-        }
+        self.renderer.settle(&mut self.pool, &self.city.faces(camera))?;
         self.stop_watches();
         self.next_frame(failures)
     }
@@ -116,6 +107,7 @@ impl<R: Renderer> Flight<R> {
     pub fn report(&self) -> Report {
         Report {
             backend: R::NAME,
+            has_feedback: self.renderer.has_feedback(),
             source_bytes: self.source_bytes,
             stats: self.pool.stats(),
             reserved_bytes: self.pool.reserved_bytes(),
@@ -135,8 +127,7 @@ impl<R: Renderer> Flight<R> {
     }
 
     fn next_frame(&mut self, failures: &mut Failures) -> Result<()> {
-        let update = self.pool.next_frame()?;
-        update.changed.into_iter().for_each(|handle| self.renderer.forget(handle));
+        let update = self.renderer.next_frame(&mut self.pool)?;
         for event in update.events {
             if let Event::Failed(handle, error) = event {
                 self.failed.insert(handle);
@@ -156,6 +147,14 @@ impl<R: Renderer> Flight<R> {
         for Stopwatch { started, time } in self.recovery.iter_mut().chain([&mut self.first_textured]) {
             time.get_or_insert_with(|| started.elapsed());
         }
+    }
+}
+
+pub fn wait_for_selected(pool: &mut Pool<impl Backend>) -> Result<()> {
+    match pool.wait_for_selected() {
+        // The figures tell of the first, and events of the second.
+        Ok(()) | Err(Error::NoRoom { .. } | Error::File { .. }) => Ok(()),
+        Err(error) => Err(error.into()),
     }
 }
 

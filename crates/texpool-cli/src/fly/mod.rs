@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
-use texpool::{Backend, Handle, Heap, Pool};
+use texpool::{Backend, Heap, Pool, Update};
 
 use crate::failures::Failures;
 use crate::output::{note, write_png};
@@ -33,9 +33,15 @@ const HEADLESS_FRAMES: u64 = 600;
 const DEFAULT_SCREENSHOT: &str = "texpool-fly.png";
 /// In a window, the keys can raise the budget to this many times what it began as.
 const HEAP_HEADROOM: u64 = 8;
+const EXAMPLES: &str = "\
+Examples:
+  texpool fly                              fly through a generated pack
+  texpool fly mods/ --budget 32MiB --tint  see which of your textures a small budget blurs
+  texpool fly --feedback                   stream only what the GPU samples
+  texpool fly cars.img --headless --frames 300 --screenshot last.png --json";
 
 #[derive(clap::Args)]
-#[command(after_help = window::KEYS)]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", window::KEYS))]
 pub struct Options {
     /// Texture files, archives or folders [default: a generated pack]
     paths: Vec<PathBuf>,
@@ -57,6 +63,9 @@ pub struct Options {
     /// Destroy the device before this frame, and go on with a new one
     #[arg(long, value_name = "N")]
     lose_device_at: Option<u64>,
+    /// Ask for the detail that the GPU samples, and not for what each wall's bounds suggest
+    #[arg(long)]
+    feedback: bool,
     /// Tint textures by how much detail they lack
     #[arg(long)]
     tint: bool,
@@ -81,8 +90,22 @@ trait Renderer {
 
     /// Draws the faces, which are in order from near to far, and returns when the picture is done.
     fn draw(&mut self, pool: &Pool<Self::Backend>, faces: &[Face]) -> Result<()>;
-    /// Lets go of anything that holds the old view of `handle`.
-    fn forget(&mut self, handle: Handle);
+    /// Whether demand comes from what was drawn, and not from each face's detail.
+    fn has_feedback(&self) -> bool {
+        false
+    }
+    /// Ends a frame of the pool, and lets go of anything that holds an old view.
+    fn next_frame(&mut self, pool: &mut Pool<Self::Backend>) -> Result<Update> {
+        Ok(pool.next_frame()?)
+    }
+    /// Waits until the faces are as sharp as they will get.
+    fn settle(&mut self, pool: &mut Pool<Self::Backend>, faces: &[Face]) -> Result<()> {
+        faces
+            .iter()
+            .filter_map(|face| face.texture)
+            .for_each(|(handle, detail)| pool.request(handle, detail));
+        flight::wait_for_selected(pool)
+    }
     /// Destroys the device, with all that is on it.
     fn lose_device(&mut self) -> Result<()>;
     /// Goes on with a new device, and returns a back end like that of `pool` on it.
@@ -112,7 +135,7 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
         return plan.fly(renderer, backend, failures);
     }
     if options.backend != BackendChoice::Software {
-        match gpu::Gpu::new(surface.clone(), budget) {
+        match gpu::Gpu::new(surface.clone(), budget, options.feedback) {
             Ok((renderer, backend)) => return plan.fly(renderer, backend, failures),
             Err(error) if options.backend == BackendChoice::Wgpu => return Err(error),
             Err(_) => note("No usable GPU driver, so this uses the software back end."),
@@ -132,6 +155,9 @@ struct Plan<'a> {
 
 impl Plan<'_> {
     fn fly<R: Renderer>(mut self, renderer: R, backend: R::Backend, failures: &mut Failures) -> Result<()> {
+        if self.options.feedback && !renderer.has_feedback() {
+            note("This back end or device cannot give feedback, so detail comes from bounds.");
+        }
         let mut flight = Flight::new(renderer, backend, self.options.budget.as_u64(), &self.paths, failures)?;
         flight.is_tinted = self.options.tint;
         let frames =

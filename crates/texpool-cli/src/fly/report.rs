@@ -10,6 +10,7 @@ use crate::output;
 
 pub struct Report {
     pub backend: &'static str,
+    pub has_feedback: bool,
     pub source_bytes: u64,
     pub stats: Stats,
     pub reserved_bytes: Option<u64>,
@@ -33,6 +34,7 @@ impl Report {
         let stats = &self.stats;
         serde_json::json!({
             "backend": self.backend,
+            "feedback": self.has_feedback,
             "textures": stats.textures,
             "frames": self.next_frame_times.len(),
             "source_bytes": self.source_bytes,
@@ -54,8 +56,9 @@ impl Report {
 
     fn table(&self) -> String {
         let stats = &self.stats;
+        let feedback = if self.has_feedback { " with feedback" } else { "" };
         let rows = [
-            ("Back end", format!("{}, {} frames", self.backend, self.next_frame_times.len())),
+            ("Back end", format!("{}{feedback}, {} frames", self.backend, self.next_frame_times.len())),
             ("Textures", format!("{}, in {} of files", stats.textures, ByteSize(self.source_bytes))),
             (
                 "Device memory",

@@ -6,7 +6,7 @@ mod shader;
 use std::ptr::{null, null_mut};
 
 use anyhow::{Context, Result};
-use texpool::{ColourSpace, Handle, Kind, Pool};
+use texpool::{ColourSpace, Kind, Pool};
 use texpool_d3d9::sys::*;
 use texpool_d3d9::{D3d9, Offscreen};
 use windows::Win32::Foundation::HWND;
@@ -127,8 +127,6 @@ impl Renderer for Direct3d9 {
         }
         Ok(())
     }
-
-    fn forget(&mut self, _: Handle) {}
 
     // The old device goes with the old back end.
     fn lose_device(&mut self) -> Result<()> {

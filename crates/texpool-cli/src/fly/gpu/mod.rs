@@ -1,28 +1,27 @@
 //! Draws the city with wgpu.
 
+mod pipeline;
 mod screen;
 
 use std::collections::HashMap;
+use std::time::Instant;
 
 use anyhow::Result;
-use texpool::{Handle, Pool};
-use texpool_wgpu::Wgpu;
+use texpool::{Handle, Pool, Update};
+use texpool_wgpu::{Fades, Feedback, Wgpu};
 use wgpu::{BindGroup, BufferUsages, Device, TextureFormat, TextureUsages, TextureView};
 
-use super::camera::focal_length;
-use super::face::{Face, HAZE, HAZE_RANGE, NEAR};
+use super::face::Face;
+use super::flight::wait_for_selected;
 use super::window::Surface;
 use super::{HEIGHT, Renderer, WIDTH};
 use crate::device;
 use crate::output::note;
+use pipeline::{COLOUR, DEPTH, FADES_GROUP, FEEDBACK_GROUP, Instance, PICTURE_GROUP};
 use screen::Screen;
 
-const COLOUR: TextureFormat = TextureFormat::Rgba8UnormSrgb;
-const DEPTH: TextureFormat = TextureFormat::Depth32Float;
 /// More than all the blocks within reach have.
 const MAX_FACES: u64 = 8192;
-
-type Instance = [[f32; 3]; 6];
 
 pub struct Gpu {
     device: Device,
@@ -37,13 +36,25 @@ pub struct Gpu {
     /// One transparent texel, for faces that have only paint.
     blank: TextureView,
     groups: HashMap<Option<Handle>, BindGroup>,
+    feedback: Feedback,
+    fades: Fades,
+    faded_at: Instant,
 }
 
 impl Gpu {
-    pub fn new(window: Option<Surface>, budget: u64) -> Result<(Self, Wgpu)> {
+    pub fn new(window: Option<Surface>, budget: u64, wants_feedback: bool) -> Result<(Self, Wgpu)> {
+        Self::with(window, budget, if wants_feedback { Feedback::new } else { Feedback::hints_only })
+    }
+
+    fn with(
+        window: Option<Surface>,
+        budget: u64,
+        feedback: impl FnOnce(&Device, &wgpu::Queue) -> Feedback,
+    ) -> Result<(Self, Wgpu)> {
         let (adapter, surface) = device::find_adapter(window.as_ref())?;
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&Wgpu::device_descriptor(&adapter, budget)))?;
+        let mut descriptor = Wgpu::device_descriptor(&adapter, budget);
+        descriptor.required_features |= adapter.features() & Feedback::FEATURES;
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
         let screen = window
             .clone()
             .zip(surface)
@@ -56,8 +67,9 @@ impl Gpu {
         ));
         let backend = Wgpu::new(&device, &queue);
         let sampled = TextureUsages::TEXTURE_BINDING;
+        let (feedback, fades) = (feedback(&device, &queue), Fades::new(&device, &queue));
         let renderer = Self {
-            pipeline: pipeline(&device),
+            pipeline: pipeline::new(&device, &feedback, &fades),
             sampler: device.create_sampler(&wgpu::SamplerDescriptor {
                 mag_filter: wgpu::FilterMode::Linear,
                 min_filter: wgpu::FilterMode::Linear,
@@ -80,12 +92,19 @@ impl Gpu {
             }),
             blank: texture(&device, 1, 1, COLOUR, sampled),
             groups: HashMap::new(),
+            feedback,
+            fades,
+            faded_at: Instant::now(),
             device,
             queue,
             window,
             screen,
         };
         Ok((renderer, backend))
+    }
+
+    fn forget(&mut self, changed: impl Iterator<Item = Handle>) {
+        changed.for_each(|handle| _ = self.groups.remove(&Some(handle)));
     }
 
     fn bind_group(&self, view: &TextureView) -> BindGroup {
@@ -97,7 +116,7 @@ impl Gpu {
         });
         self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
-            layout: &self.pipeline.get_bind_group_layout(0),
+            layout: &self.pipeline.get_bind_group_layout(PICTURE_GROUP),
             entries: &[
                 wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&flat) },
                 wgpu::BindGroupEntry { binding: 1, resource: wgpu::BindingResource::Sampler(&self.sampler) },
@@ -111,11 +130,7 @@ impl Renderer for Gpu {
     const NAME: &str = "wgpu";
 
     fn draw(&mut self, pool: &Pool<Wgpu>, faces: &[Face]) -> Result<()> {
-        let instance = |face: &Face| {
-            [face.origin, face.across, face.down, face.paint, face.light, face.up]
-                .map(|vector| vector.to_array())
-        };
-        let instances: Vec<Instance> = faces.iter().map(instance).collect();
+        let instances: Vec<_> = faces.iter().map(Instance::new).collect();
         self.queue.write_buffer(&self.instances, 0, bytemuck::cast_slice(&instances));
 
         let mut encoder = self.device.create_command_encoder(&Default::default());
@@ -138,14 +153,18 @@ impl Renderer for Gpu {
         });
         pass.set_pipeline(&self.pipeline);
         pass.set_vertex_buffer(0, self.instances.slice(..));
+        pass.set_bind_group(FEEDBACK_GROUP, self.feedback.bind_group(), &[]);
+        pass.set_bind_group(FADES_GROUP, self.fades.bind_group(), &[]);
         let handle = |face: &Face| face.texture.map(|(handle, _)| handle);
         let mut first = 0;
         for run in faces.chunk_by(|a, b| a.texture.is_none() && b.texture.is_none()) {
-            let view = run[0].texture.map_or(&self.blank, |(handle, detail)| pool.select(handle, detail));
+            let view = run[0]
+                .texture
+                .map_or(&self.blank, |(handle, detail)| self.feedback.select(pool, handle, detail));
             if !self.groups.contains_key(&handle(&run[0])) {
                 self.groups.insert(handle(&run[0]), self.bind_group(view));
             }
-            pass.set_bind_group(0, &self.groups[&handle(&run[0])], &[]);
+            pass.set_bind_group(PICTURE_GROUP, &self.groups[&handle(&run[0])], &[]);
             pass.draw(0..4, first..first + run.len() as u32);
             first += run.len() as u32;
         }
@@ -155,8 +174,32 @@ impl Renderer for Gpu {
         Ok(())
     }
 
-    fn forget(&mut self, handle: Handle) {
-        self.groups.remove(&Some(handle));
+    fn has_feedback(&self) -> bool {
+        self.feedback.is_active()
+    }
+
+    fn next_frame(&mut self, pool: &mut Pool<Wgpu>) -> Result<Update> {
+        self.feedback.next_frame(pool)?;
+        let update = pool.next_frame()?;
+        self.forget(update.changed.iter().copied());
+        self.fades.next_frame(
+            pool,
+            &update,
+            std::mem::replace(&mut self.faded_at, Instant::now()).elapsed(),
+        )?;
+        Ok(update)
+    }
+
+    fn settle(&mut self, pool: &mut Pool<Wgpu>, faces: &[Face]) -> Result<()> {
+        // A placeholder does not have its texture's proportions, so feedback takes a second look.
+        for _ in 0..1 + usize::from(self.has_feedback()) {
+            self.feedback.record_all_pixels();
+            self.draw(pool, faces)?;
+            self.feedback.wait(pool)?;
+            wait_for_selected(pool)?;
+            self.forget(pool.changed());
+        }
+        Ok(self.fades.finish(pool)?)
     }
 
     fn lose_device(&mut self) -> Result<()> {
@@ -168,7 +211,10 @@ impl Renderer for Gpu {
     }
 
     fn new_device(&mut self, pool: &Pool<Wgpu>) -> Result<Wgpu> {
-        let (renderer, backend) = Self::new(self.window.clone(), pool.config().budget)?;
+        let (renderer, backend) = Self::with(self.window.clone(), pool.config().budget, |device, queue| {
+            self.feedback.replace_device(device, queue);
+            std::mem::replace(&mut self.feedback, Feedback::hints_only(device, queue))
+        })?;
         *self = renderer;
         Ok(backend)
     }
@@ -205,59 +251,4 @@ fn texture(
         view_formats: &[],
     };
     device.create_texture(&descriptor).create_view(&Default::default())
-}
-
-fn pipeline(device: &Device) -> wgpu::RenderPipeline {
-    let [right, up] = [2.0 / WIDTH as f32, -2.0 / HEIGHT as f32].map(|scale| scale * focal_length());
-    let [horizon, zenith] =
-        HAZE.map(|colour| format!("vec3f({:?}, {:?}, {:?})", colour.x, colour.y, colour.z));
-    let [start, end] = HAZE_RANGE;
-    let source = format!(
-        "const PROJECTION = vec2f({right:?}, {up:?});
-        const NEAR = {NEAR:?};
-        const HORIZON = {horizon};
-        const ZENITH = {zenith};
-        const HAZE_RANGE = vec2f({start:?}, {end:?});
-        {}",
-        include_str!("city.wgsl")
-    );
-    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor {
-        label: Some("city"),
-        source: wgpu::ShaderSource::Wgsl(source.into()),
-    });
-    let instances = wgpu::VertexBufferLayout {
-        array_stride: size_of::<Instance>() as u64,
-        step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x3, 3 => Float32x3, 4 => Float32x3, 5 => Float32x3],
-    };
-    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: Some("city"),
-        layout: None,
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: Some("corner"),
-            compilation_options: Default::default(),
-            buffers: &[instances],
-        },
-        primitive: wgpu::PrimitiveState {
-            topology: wgpu::PrimitiveTopology::TriangleStrip,
-            ..Default::default()
-        },
-        depth_stencil: Some(wgpu::DepthStencilState {
-            format: DEPTH,
-            depth_write_enabled: Some(true),
-            depth_compare: Some(wgpu::CompareFunction::Greater),
-            stencil: Default::default(),
-            bias: Default::default(),
-        }),
-        multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: Some("shade"),
-            compilation_options: Default::default(),
-            targets: &[Some(COLOUR.into())],
-        }),
-        multiview_mask: None,
-        cache: None,
-    })
 }

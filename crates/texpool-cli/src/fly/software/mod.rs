@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 
 use anyhow::{Result, anyhow};
 use rayon::prelude::*;
-use texpool::{Backend, Handle, Heap, Pool};
+use texpool::{Backend, Heap, Pool};
 
 use super::face::Face;
 use super::window::Surface;
@@ -57,8 +57,6 @@ impl Renderer for Software {
         );
         Ok(())
     }
-
-    fn forget(&mut self, _: Handle) {}
 
     // The old heap goes with the old back end.
     fn lose_device(&mut self) -> Result<()> {
