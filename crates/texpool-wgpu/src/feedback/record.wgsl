@@ -10,8 +10,9 @@ struct TexpoolPattern {
 
 fn texpool_record_gradients(index: u32, position: vec4f, across: vec2f, down: vec2f, size: vec2u, anisotropy: f32) {
     if all((vec2u(position.xy) & texpool_pattern.mask) == texpool_pattern.phase) && index < arrayLength(&texpool_spans) {
-        // Positive floats are in the order of their bits.
-        let span = bitcast<u32>(f32(max(size.x, size.y)) / FOOTPRINT(across, down, size, anisotropy)) >> 16u;
+        let pixels = f32(max(size.x, size.y)) / FOOTPRINT(across, down, size, anisotropy);
+        // Positive floats are in the order of their bits. This rounds up all but the noise in the gradients.
+        let span = (bitcast<u32>(pixels) + 0xF000u) >> 16u;
         // Most pixels raise nothing, and loads do not contend.
         if span > atomicLoad(&texpool_spans[index]) {
             atomicMax(&texpool_spans[index], span);
