@@ -129,8 +129,12 @@ impl Feedback {
     /// Like [`Pool::select`], with the detail that shaders have lately recorded. A texture that is hidden,
     /// or not reported yet, gets its smallest mips. `hint` counts only where feedback is not active.
     pub fn select<'a>(&mut self, pool: &'a Pool<Wgpu>, handle: Handle, hint: Detail) -> &'a TextureView {
-        let is_recorded = self.is_active() && pool.is_loaded(handle);
-        pool.select(handle, if is_recorded { self.sightings.draw(handle) } else { hint })
+        if self.is_active() && pool.is_loaded(handle) {
+            return pool.select(handle, self.sightings.draw(handle));
+        } else if self.is_active() {
+            self.sightings.draw_stale(handle);
+        }
+        pool.select(handle, hint)
     }
 
     /// Ends a frame: sends its records on their way back, and asks for what has arrived. It never waits.

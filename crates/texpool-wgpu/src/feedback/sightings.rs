@@ -72,6 +72,11 @@ impl Sightings {
         sighting.detail()
     }
 
+    /// What it records must be cleared too, or the next texture at its index would get it.
+    pub fn draw_stale(&mut self, handle: Handle) {
+        self.drawn.extend((handle.index() < self.by_index.len()).then_some(handle));
+    }
+
     /// Begins the next round. Returns the last, with what was drawn in it by index.
     pub fn end_round(&mut self) -> (Round, Vec<Handle>) {
         let next = Round { number: self.round.number + 1, has_all_pixels: false };
