@@ -126,6 +126,11 @@ impl Heap {
         Self { memory, space, blocks: Vec::new(), vacant: Vec::new(), submissions: 0 }
     }
 
+    /// The bytes that each texture takes, in order, for drawing a map.
+    pub fn allocations(&self) -> impl Iterator<Item = Range<u64>> {
+        self.space.allocations().map(|taken| taken.start as u64..taken.end as u64)
+    }
+
     /// The texture that has this [`address`](Backend::address).
     pub fn texture_at(address: usize) -> HeapTexture {
         HeapTexture(address.wrapping_sub(1) as u32)

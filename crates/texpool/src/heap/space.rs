@@ -36,6 +36,10 @@ impl Space {
         }
     }
 
+    pub fn allocations(&self) -> impl Iterator<Item = Range<usize>> {
+        self.blocks.iter().map(|(&offset, &(length, _))| offset..offset + length)
+    }
+
     /// The first of the run of holes that add up to `length` with the fewest bytes between them.
     pub fn cheapest_run(&self, length: usize) -> Option<usize> {
         let holes = self.holes.all().iter().map(|(&offset, &hole)| (offset as usize, hole as usize));
