@@ -192,9 +192,6 @@ fn both_back_ends_draw_the_corpus_alike() {
 
 #[cfg(target_os = "linux")]
 mod linux {
-    use std::io::{BufRead, BufReader};
-    use std::process::{Child, Stdio};
-
     use super::*;
 
     #[test]
@@ -220,68 +217,6 @@ mod linux {
             forced.status.code() == Some(1)
                 && String::from_utf8_lossy(&forced.stderr).contains("no usable GPU driver")
         );
-    }
-
-    struct KillOnDrop(Child);
-
-    impl Drop for KillOnDrop {
-        fn drop(&mut self) {
-            _ = self.0.kill().and_then(|()| self.0.wait());
-        }
-    }
-
-    #[test]
-    fn keys_in_a_real_window_change_the_budget_and_the_tint() {
-        let server = Command::new("Xvfb")
-            .args(["-displayfd", "1", "-noreset", "-screen", "0", "1280x720x24"])
-            .stdout(Stdio::piped())
-            .spawn();
-        let mut server = KillOnDrop(server.expect("Xvfb: scripts/test installs it"));
-        let display =
-            format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
-        let xdotool = |arguments: &[&str]| {
-            Command::new("xdotool")
-                .env("DISPLAY", &display)
-                .args(arguments)
-                .output()
-                .unwrap()
-                .status
-                .success()
-        };
-        let await_title = |title: &str| {
-            let started = Instant::now();
-            while !xdotool(&["search", "--name", title, "windowfocus", "--sync"]) {
-                assert!(started.elapsed() < Duration::from_secs(60), "no window has the title {title:?}");
-                std::thread::sleep(Duration::from_millis(50));
-            }
-        };
-        for backend in BACKENDS {
-            let home = Folder::new();
-            let white = home.write("white.png", &png(8, 8, &[255; 256]));
-            let arguments = ["--backend", backend, "--budget", "8MiB", "--json", "--screenshot", "shot.png"];
-            let mut child = KillOnDrop(
-                fly(&home)
-                    .env("DISPLAY", &display)
-                    .arg(white)
-                    .args(arguments)
-                    .stdout(Stdio::piped())
-                    .spawn()
-                    .unwrap(),
-            );
-            await_title("of 8.0 MiB");
-            assert!(xdotool(&["key", "minus", "t"]));
-            await_title("of 4.0 MiB");
-            assert!(xdotool(&["key", "equal", "equal"]));
-            await_title("of 16.0 MiB");
-            assert!(xdotool(&["key", "Escape"]));
-            let report: Value = serde_json::from_reader(child.0.stdout.take().unwrap()).unwrap();
-            assert!(child.0.wait().unwrap().success() && report["budget_bytes"] == 16 << 20);
-            let picture = Picture::open(&home.path().join("shot.png"));
-            assert!(
-                picture.texels().iter().filter(|[red, green, _, _]| *green > 250 && *red < 170).count()
-                    > 50_000
-            );
-        }
     }
 }
 

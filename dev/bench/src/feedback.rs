@@ -54,7 +54,13 @@ pub fn run(table: &mut Table) -> Result<()> {
     let found = probe::run(&["feedback", "walk"])?;
     let [ours, theirs] = ["feedback", "bounds"].map(|name| found[name]);
     // Feedback learns of a surface only once it shows, so here the pictures are not the same and there is no target.
-    table.add("Feedback, running through rooms: mean resident", ours, Some(("bounds", theirs)), "MiB", Goal::None);
+    table.add(
+        "Feedback, running through rooms: mean resident",
+        ours,
+        Some(("bounds", theirs)),
+        "MiB",
+        Goal::None,
+    );
     table.add("- all frames against every level", psnr(found["feedback_error"]), None, "dB", Goal::None);
     table.add("- the same for bounds", psnr(found["bounds_error"]), None, "dB", Goal::None);
     Ok(())

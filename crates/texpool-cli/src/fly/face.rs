@@ -1,6 +1,6 @@
 //! The one kind of thing that is drawn, and how it is shaded.
 
-use glam::{Vec2, Vec3};
+use glam::{Mat3, Vec2, Vec3};
 use texpool::{Detail, Handle};
 
 use super::camera::focal_length;
@@ -44,6 +44,28 @@ impl Face {
         let nearest = corners.iter().map(|corner| corner.z).reduce(f32::min)?;
         let outline = corners.iter().map(|corner| corner.truncate() / corner.z * focal + half).collect();
         Some(Self { origin, across, down, paint, light: Vec3::ONE, up, texture: None, outline, nearest })
+    }
+
+    pub fn handle(&self) -> Option<Handle> {
+        self.texture.map(|(handle, _)| handle)
+    }
+
+    /// Whether the others leave it uncovered in its middle or near one of its corners.
+    pub fn shows_among(&self, faces: &[Self]) -> bool {
+        let middle = self.outline.iter().sum::<Vec2>() / self.outline.len() as f32;
+        let shows_at = |pixel| Self::at(faces, pixel).is_some_and(|found| std::ptr::eq(found, self));
+        shows_at(middle) || self.outline.iter().any(|corner| shows_at(corner.lerp(middle, 0.1)))
+    }
+
+    /// The one that shows at a pixel.
+    pub fn at(faces: &[Self], pixel: Vec2) -> Option<&Self> {
+        let ray = ((pixel - Vec2::new(WIDTH as f32, HEIGHT as f32) / 2.0) / focal_length()).extend(1.0);
+        let hits = faces.iter().filter_map(|face| {
+            // (u, v, 1) over the depth.
+            let terms = Mat3::from_cols(face.across, face.down, face.origin).inverse() * ray;
+            (terms.min_element() >= 0.0 && terms.x.max(terms.y) < terms.z).then_some((terms.z, face))
+        });
+        hits.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, face)| face)
     }
 }
 

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use glam::Vec3;
-use texpool::{Backend, Config, Error, Event, Handle, Pool, Residency};
+use texpool::{Backend, Config, Error, Event, Handle, Pool, Residency, Update};
 
 use super::Renderer;
 use super::camera::Camera;
 use super::city::City;
 use super::face::Face;
+use super::panel::Panel;
 use super::report::Report;
 use crate::failures::Failures;
 use crate::inputs;
@@ -19,8 +20,8 @@ use crate::inputs;
 pub struct Flight<R: Renderer> {
     pub pool: Pool<R::Backend>,
     pub is_tinted: bool,
+    pub city: City,
     renderer: R,
-    city: City,
     source_bytes: u64,
     failed: HashSet<Handle>,
     first_textured: Stopwatch,
@@ -44,11 +45,10 @@ impl<R: Renderer> Flight<R> {
     pub fn new(
         renderer: R,
         backend: R::Backend,
-        budget: u64,
+        mut config: Config,
         paths: &[PathBuf],
         failures: &mut Failures,
     ) -> Result<Self> {
-        let mut config = Config::with_budget(budget);
         // Each pack has a start of its own.
         config.warm_start = Some(format!("texpool fly {paths:?}"));
         let pool = Pool::new(backend, config)?;
@@ -68,10 +68,16 @@ impl<R: Renderer> Flight<R> {
         })
     }
 
-    pub fn frame(&mut self, camera: &Camera, failures: &mut Failures) -> Result<()> {
+    pub fn frame(
+        &mut self,
+        camera: &Camera,
+        panel: Option<&mut Panel>,
+        failures: &mut Failures,
+    ) -> Result<()> {
         let faces = self.draw(camera)?;
-        self.renderer.present()?;
-        self.next_frame(failures)?;
+        panel.iter().try_for_each(|panel| self.renderer.present(&panel.overlay))?;
+        let update = self.next_frame(failures)?;
+        panel.into_iter().for_each(|panel| panel.inspector.observe(&self.pool, &update));
         self.next_frame_times.push(self.pool.stats().next_frame_time);
         // What the budget has no room for is not waited for.
         if self.pool.stats().streaming == 0 || self.are_textured(&faces) {
@@ -96,7 +102,7 @@ impl<R: Renderer> Flight<R> {
     pub fn settle(&mut self, camera: &Camera, failures: &mut Failures) -> Result<()> {
         self.renderer.settle(&mut self.pool, &self.city.faces(camera))?;
         self.stop_watches();
-        self.next_frame(failures)
+        self.next_frame(failures).map(drop)
     }
 
     pub fn picture(&mut self, camera: &Camera) -> Result<Vec<u8>> {
@@ -126,20 +132,20 @@ impl<R: Renderer> Flight<R> {
         Ok(faces)
     }
 
-    fn next_frame(&mut self, failures: &mut Failures) -> Result<()> {
+    fn next_frame(&mut self, failures: &mut Failures) -> Result<Update> {
         let update = self.renderer.next_frame(&mut self.pool)?;
-        for event in update.events {
+        for event in &update.events {
             if let Event::Failed(handle, error) = event {
-                self.failed.insert(handle);
+                self.failed.insert(*handle);
                 failures.report(error);
             }
         }
-        Ok(())
+        Ok(update)
     }
 
     /// A texture that has failed is not waited for.
     fn are_textured(&self, faces: &[Face]) -> bool {
-        let mut handles = faces.iter().filter_map(|face| face.texture).map(|(handle, _)| handle);
+        let mut handles = faces.iter().filter_map(Face::handle);
         handles.all(|handle| self.pool.residency(handle).resident.is_some() || self.failed.contains(&handle))
     }
 

@@ -8,6 +8,7 @@ mod face;
 mod flight;
 mod gpu;
 pub mod pack;
+mod panel;
 mod report;
 mod software;
 mod window;
@@ -17,13 +18,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
-use texpool::{Backend, Heap, Pool, Update};
+use texpool::{Backend, Config, Heap, Pool, Update};
 
 use crate::failures::Failures;
 use crate::output::{note, write_png};
 use camera::Camera;
 use face::Face;
 use flight::Flight;
+use panel::Overlay;
 use window::Window;
 
 const WIDTH: u32 = 1280;
@@ -85,8 +87,9 @@ enum BackendChoice {
 
 /// Draws faces with the textures of a pool.
 trait Renderer {
-    type Backend: Backend;
+    type Backend: Backend + 'static;
     const NAME: &str;
+    const PAINTS_OVERLAY: bool = true;
 
     /// Draws the faces, which are in order from near to far, and returns when the picture is done.
     fn draw(&mut self, pool: &Pool<Self::Backend>, faces: &[Face]) -> Result<()>;
@@ -110,8 +113,8 @@ trait Renderer {
     fn lose_device(&mut self) -> Result<()>;
     /// Goes on with a new device, and returns a back end like that of `pool` on it.
     fn new_device(&mut self, pool: &Pool<Self::Backend>) -> Result<Self::Backend>;
-    /// Shows the picture in the window, if there is one.
-    fn present(&mut self) -> Result<()>;
+    /// Shows the picture in the window.
+    fn present(&mut self, overlay: &Overlay) -> Result<()>;
     /// The picture, as RGBA.
     fn pixels(&mut self) -> Result<Vec<u8>>;
 }
@@ -158,7 +161,10 @@ impl Plan<'_> {
         if self.options.feedback && !renderer.has_feedback() {
             note("This back end or device cannot give feedback, so detail comes from bounds.");
         }
-        let mut flight = Flight::new(renderer, backend, self.options.budget.as_u64(), &self.paths, failures)?;
+        let mut config = Config::with_budget(self.options.budget.as_u64());
+        // So that saving a file shows, whether it was dropped on the window or named at the start.
+        config.watch_files = self.window.is_some();
+        let mut flight = Flight::new(renderer, backend, config, &self.paths, failures)?;
         flight.is_tinted = self.options.tint;
         let frames =
             self.options.frames.unwrap_or(if self.window.is_some() { u64::MAX } else { HEADLESS_FRAMES });
@@ -174,8 +180,9 @@ impl Plan<'_> {
             }
             if self.options.lose_device_at == Some(frame) || flight.pool.is_device_lost() {
                 flight.replace_device(&camera)?;
+                self.window.iter_mut().for_each(|window| window.panel.resend_fonts());
             }
-            flight.frame(&camera, failures)?;
+            flight.frame(&camera, self.window.as_mut().map(|window| &mut window.panel), failures)?;
             std::thread::sleep(FRAME_TIME.saturating_sub(started.elapsed()));
         }
         flight.settle(&camera, failures)?;

@@ -1,4 +1,4 @@
-//! The window, and what its keys and mouse do.
+//! The window, and what its keys do.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use bytesize::ByteSize;
 use glam::{Vec2, Vec3};
 use winit::application::ApplicationHandler;
 use winit::dpi::PhysicalSize;
-use winit::event::{MouseButton, WindowEvent};
+use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
@@ -16,6 +16,7 @@ use winit::window::WindowId;
 
 use super::camera::{Camera, focal_length};
 use super::flight::Flight;
+use super::panel::Panel;
 use super::{HEIGHT, Renderer, WIDTH};
 use crate::output::note;
 
@@ -26,6 +27,9 @@ In the window:
   Space          go back to the set path
   + and -        double and halve the budget
   T              tint by missing detail: green none, yellow one level, red more, magenta all
+  I              hide or show the inspector
+  click          say why a wall is not sharper
+  drop a file    lay it over the textures of its names, or else the one clicked, or else all
   Esc            quit";
 
 const METRES_A_SECOND: f32 = 30.0;
@@ -36,8 +40,10 @@ const MIN_BUDGET: u64 = 64 << 10;
 pub type Surface = Arc<winit::window::Window>;
 
 pub struct Window {
+    pub panel: Panel,
     event_loop: EventLoop<()>,
     surface: Surface,
+    events: Events,
     input: Input,
     /// The next frame of the set path, which the camera follows until it is steered.
     path_frame: u64,
@@ -47,32 +53,36 @@ pub struct Window {
 }
 
 #[derive(Default)]
-struct Input {
+struct Events {
     /// Set once the system has been asked for the window.
     created: Option<Option<Surface>>,
+    unread: Vec<WindowEvent>,
+}
+
+#[derive(Default)]
+struct Input {
     held: HashSet<KeyCode>,
     pressed: Vec<KeyCode>,
-    cursor: Vec2,
-    is_dragging: bool,
-    dragged: Vec2,
     is_closed: bool,
 }
 
 impl Window {
     /// Returns `None` if there is no display.
     pub fn open() -> Option<Self> {
-        let (mut event_loop, mut input) = (EventLoop::new().ok()?, Input::default());
-        while input.created.is_none() {
-            if let PumpStatus::Exit(_) = event_loop.pump_app_events(Some(Duration::ZERO), &mut input) {
+        let (mut event_loop, mut events) = (EventLoop::new().ok()?, Events::default());
+        while events.created.is_none() {
+            if let PumpStatus::Exit(_) = event_loop.pump_app_events(Some(Duration::ZERO), &mut events) {
                 return None;
             }
         }
-        let surface = input.created.clone()??;
+        let surface = events.created.clone()??;
         note(KEYS);
         Some(Self {
+            panel: Panel::new(surface.clone()),
             event_loop,
             surface,
-            input,
+            events,
+            input: Input::default(),
             path_frame: 0,
             is_on_path: true,
             steered_at: Instant::now(),
@@ -86,7 +96,8 @@ impl Window {
 
     /// Acts on the input since the last frame. Returns false once the window is closed.
     pub fn steer<R: Renderer>(&mut self, camera: &mut Camera, flight: &mut Flight<R>) -> bool {
-        let status = self.event_loop.pump_app_events(Some(Duration::ZERO), &mut self.input);
+        let status = self.event_loop.pump_app_events(Some(Duration::ZERO), &mut self.events);
+        self.events.unread.drain(..).for_each(|event| self.input.take(&event, self.panel.take(&event)));
         for key in self.input.pressed.drain(..) {
             let budget = flight.pool.config().budget;
             match key {
@@ -97,12 +108,15 @@ impl Window {
                     flight.pool.set_budget((budget / 2).max(MIN_BUDGET.min(budget)))
                 }
                 KeyCode::KeyT => flight.is_tinted ^= true,
+                KeyCode::KeyI => self.panel.is_shown ^= true,
                 KeyCode::Space => self.is_on_path = true,
                 KeyCode::Escape => self.input.is_closed = true,
                 _ => {}
             }
         }
+        let shown = *camera;
         self.move_camera(camera);
+        self.panel.run(flight, &shown, camera);
         if self.titled_at.is_none_or(|time| time.elapsed() > Duration::from_millis(250)) {
             let stats = flight.pool.stats();
             let [used, budget, wanted] =
@@ -127,7 +141,7 @@ impl Window {
             camera.axes() * Vec3::new(axis(KeyA, KeyD), 0.0, axis(KeyS, KeyW)) + Vec3::Y * axis(KeyQ, KeyE);
         let keyed_turn =
             Vec2::new(axis(ArrowLeft, ArrowRight), axis(ArrowUp, ArrowDown)) * RADIANS_A_SECOND * seconds;
-        let turn = keyed_turn + std::mem::take(&mut self.input.dragged) / focal_length();
+        let turn = keyed_turn + std::mem::take(&mut self.panel.dragged) / focal_length();
 
         self.is_on_path &= step == Vec3::ZERO && turn == Vec2::ZERO;
         if self.is_on_path {
@@ -141,7 +155,7 @@ impl Window {
     }
 }
 
-impl ApplicationHandler for Input {
+impl ApplicationHandler for Events {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         let attributes = winit::window::Window::default_attributes()
             .with_title("texpool")
@@ -150,17 +164,15 @@ impl ApplicationHandler for Input {
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        self.unread.push(event);
+    }
+}
+
+impl Input {
+    fn take(&mut self, event: &WindowEvent, is_for_panel: bool) {
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.is_closed = true,
             WindowEvent::Focused(false) => self.held.clear(),
-            WindowEvent::MouseInput { state, button: MouseButton::Left, .. } => {
-                self.is_dragging = state.is_pressed()
-            }
-            WindowEvent::CursorMoved { position, .. } => {
-                let cursor = Vec2::new(position.x as f32, position.y as f32);
-                self.dragged += if self.is_dragging { cursor - self.cursor } else { Vec2::ZERO };
-                self.cursor = cursor;
-            }
             WindowEvent::KeyboardInput { event, .. } => {
                 let PhysicalKey::Code(place) = event.physical_key else { return };
                 // Movement goes by where a key is, and signs by what it says, on any layout.
@@ -171,7 +183,7 @@ impl ApplicationHandler for Input {
                 };
                 if !event.state.is_pressed() {
                     self.held.remove(&place);
-                } else if self.held.insert(place) {
+                } else if !is_for_panel && self.held.insert(place) {
                     self.pressed.push(key);
                 }
             }

@@ -14,6 +14,7 @@ use winit::raw_window_handle::{HasWindowHandle, RawWindowHandle};
 
 use super::camera::focal_length;
 use super::face::{Face, NEAR};
+use super::panel::Overlay;
 use super::window::Surface;
 use super::{HEIGHT, Renderer, WIDTH};
 
@@ -71,7 +72,7 @@ impl Direct3d9 {
     }
 
     fn draw_face(&self, pool: &Pool<D3d9>, face: &Face) -> windows::core::Result<()> {
-        let (device, handle) = (&self.offscreen.device, face.texture.map(|(handle, _)| handle));
+        let (device, handle) = (&self.offscreen.device, face.handle());
         let view = face.texture.and_then(|(handle, detail)| pool.select(handle, detail));
         let is_cube = view.is_some() && handle.is_some_and(|handle| handle.kind() == Kind::Cube);
         let shape = handle.and_then(|handle| pool.residency(handle).shape);
@@ -105,6 +106,7 @@ impl Direct3d9 {
 impl Renderer for Direct3d9 {
     type Backend = D3d9;
     const NAME: &str = "d3d9";
+    const PAINTS_OVERLAY: bool = false;
 
     fn draw(&mut self, pool: &Pool<D3d9>, faces: &[Face]) -> Result<()> {
         let device = &self.offscreen.device;
@@ -139,7 +141,7 @@ impl Renderer for Direct3d9 {
         Ok(backend)
     }
 
-    fn present(&mut self) -> Result<()> {
+    fn present(&mut self, _: &Overlay) -> Result<()> {
         if let Some(window) = &self.window
             && let RawWindowHandle::Win32(handle) = window.window_handle()?.as_raw()
         {

@@ -13,6 +13,7 @@ use wgpu::{BindGroup, BufferUsages, Device, TextureFormat, TextureUsages, Textur
 
 use super::face::Face;
 use super::flight::wait_for_selected;
+use super::panel::Overlay;
 use super::window::Surface;
 use super::{HEIGHT, Renderer, WIDTH};
 use crate::device;
@@ -155,16 +156,15 @@ impl Renderer for Gpu {
         pass.set_vertex_buffer(0, self.instances.slice(..));
         pass.set_bind_group(FEEDBACK_GROUP, self.feedback.bind_group(), &[]);
         pass.set_bind_group(FADES_GROUP, self.fades.bind_group(), &[]);
-        let handle = |face: &Face| face.texture.map(|(handle, _)| handle);
         let mut first = 0;
         for run in faces.chunk_by(|a, b| a.texture.is_none() && b.texture.is_none()) {
             let view = run[0]
                 .texture
                 .map_or(&self.blank, |(handle, detail)| self.feedback.select(pool, handle, detail));
-            if !self.groups.contains_key(&handle(&run[0])) {
-                self.groups.insert(handle(&run[0]), self.bind_group(view));
+            if !self.groups.contains_key(&run[0].handle()) {
+                self.groups.insert(run[0].handle(), self.bind_group(view));
             }
-            pass.set_bind_group(PICTURE_GROUP, &self.groups[&handle(&run[0])], &[]);
+            pass.set_bind_group(PICTURE_GROUP, &self.groups[&run[0].handle()], &[]);
             pass.draw(0..4, first..first + run.len() as u32);
             first += run.len() as u32;
         }
@@ -219,9 +219,9 @@ impl Renderer for Gpu {
         Ok(backend)
     }
 
-    fn present(&mut self) -> Result<()> {
+    fn present(&mut self, overlay: &Overlay) -> Result<()> {
         if let Some(screen) = &mut self.screen {
-            screen.show(&self.device, &self.queue, &self.colour);
+            screen.show(&self.device, &self.queue, &self.colour, overlay);
         }
         Ok(())
     }

@@ -25,7 +25,7 @@ impl Instance {
     pub fn new(face: &Face) -> Self {
         Self {
             vectors: [face.origin, face.across, face.down, face.paint, face.light, face.up].map(Into::into),
-            index: face.texture.map_or(u32::MAX, |(handle, _)| handle.index() as u32),
+            index: face.handle().map_or(u32::MAX, |handle| handle.index() as u32),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Draws the city on the CPU, sampling the heap where it lies.
 
+mod overlay;
 mod raster;
 mod sampler;
 
@@ -10,8 +11,10 @@ use rayon::prelude::*;
 use texpool::{Backend, Heap, Pool};
 
 use super::face::Face;
+use super::panel::Overlay;
 use super::window::Surface;
 use super::{HEIGHT, Renderer, WIDTH};
+use overlay::OverlayPainter;
 use raster::{Band, Projected};
 use sampler::{BlockCache, Sampler};
 
@@ -23,6 +26,7 @@ const BAND_ROWS: usize = 24;
 pub struct Software {
     pixels: Vec<[u8; 4]>,
     screen: Option<softbuffer::Surface<Surface, Surface>>,
+    overlay: OverlayPainter,
 }
 
 impl Software {
@@ -32,6 +36,7 @@ impl Software {
         Ok(Self {
             pixels: vec![[0; 4]; (WIDTH * HEIGHT) as usize],
             screen: window.map(connect).transpose().map_err(cannot_show)?,
+            overlay: OverlayPainter::default(),
         })
     }
 }
@@ -67,10 +72,11 @@ impl Renderer for Software {
         Ok(Heap::new(pool.backend().capacity())?)
     }
 
-    fn present(&mut self) -> Result<()> {
+    fn present(&mut self, overlay: &Overlay) -> Result<()> {
         let Some(screen) = &mut self.screen else { return Ok(()) };
         let size = screen.window().inner_size();
         let (Some(width), Some(height)) = (NonZeroU32::new(size.width), NonZeroU32::new(size.height)) else {
+            self.overlay.paint(overlay, &mut [], 0);
             return Ok(());
         };
         screen.resize(width, height).map_err(cannot_show)?;
@@ -81,6 +87,7 @@ impl Renderer for Software {
                 *pixel = u32::from_be_bytes(source[(x * WIDTH / size.width) as usize]) >> 8;
             }
         }
+        self.overlay.paint(overlay, &mut buffer, size.width as usize);
         buffer.present().map_err(cannot_show)
     }
 
