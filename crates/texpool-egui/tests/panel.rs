@@ -304,3 +304,20 @@ fn of_100_000_textures_only_the_rows_in_view_are_drawn_and_any_is_found() {
     (0..50).for_each(|_| desk.frame(Vec::new()));
     assert_eq!(desk.names(), ["needle"]);
 }
+
+#[test]
+fn a_floating_window_around_it_does_not_creep() {
+    let mut desk = with_a_car();
+    desk.inspector.picked = Some(desk.scene[1]);
+    let mut frame = || {
+        let screen_rect = Some(Rect::from_min_size(Pos2::ZERO, vec2(2000.0, 2000.0)));
+        let mut place = Rect::NOTHING;
+        _ = desk.context.run_ui(RawInput { screen_rect, ..Default::default() }, |ui| {
+            let window = egui::Window::new("texpool").default_size([480.0, 700.0]);
+            place = window.show(ui, |ui| desk.inspector.ui(ui, &mut desk.pool)).unwrap().response.rect;
+        });
+        place
+    };
+    let places: Vec<_> = (0..30).map(|_| frame()).collect();
+    assert!(places[5] == places[29] && places[29].height() < 900.0, "{places:?}");
+}
