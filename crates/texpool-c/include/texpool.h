@@ -93,6 +93,38 @@
 
 #define TEXPOOL_KIND_ARRAY 2
 
+// It has all that is selected, pinned or prefetched, which may be nothing.
+#define TEXPOOL_REASON_NOT_ASKED_FOR 1
+
+// More is on its way.
+#define TEXPOOL_REASON_LOADING 2
+
+// The budget has no room for more. The limit is the bytes that it has for textures.
+#define TEXPOOL_REASON_BUDGET 3
+
+// Its owner's cap has no room for more. The limit is that cap.
+#define TEXPOOL_REASON_OWNER_CAP 4
+
+// The pool's size cap or its load options allow no more. The limit is the longest side.
+#define TEXPOOL_REASON_SIZE_CAP 5
+
+// The detail bias takes levels off what is asked for. The limit is that bias.
+#define TEXPOOL_REASON_DETAIL_BIAS 6
+
+// The largest level that its source has is resident.
+#define TEXPOOL_REASON_SOURCE_HAS_NO_MORE 7
+
+// It cannot be read. texpool_explain_text has the error.
+#define TEXPOOL_REASON_FAILED 8
+
+// The device cannot make a texture of its next size.
+#define TEXPOOL_REASON_DEVICE_LIMIT 9
+
+// The device has refused memory that the budget allows.
+#define TEXPOOL_REASON_DEVICE_FULL 10
+
+#define TEXPOOL_REASON_DEVICE_LOST 11
+
 // A pool of textures.
 typedef struct TexpoolPool TexpoolPool;
 
@@ -337,6 +369,24 @@ typedef struct TexpoolStats {
     uint64_t next_frame_microseconds;
     uint64_t next_frame_max_microseconds;
 } TexpoolStats;
+
+// Why a texture is as sharp as it is.
+typedef struct TexpoolExplanation {
+    uint32_t size;
+    // The one TEXPOOL_REASON why it is not sharper. Later versions may add reasons.
+    uint32_t reason;
+    // As in TexpoolResidency.
+    int32_t resident;
+    int32_t wanted;
+    // The layer that supplies its pixels, or 0.
+    TexpoolLayer layer;
+    // How many other textures show the same view.
+    uint64_t sharers;
+    // The figure that the reason names, or 0.
+    uint64_t limit;
+    // With TEXPOOL_REASON_OWNER_CAP, whose cap it is.
+    TexpoolOwner owner;
+} TexpoolExplanation;
 
 #define TEXPOOL_OK 0
 
@@ -606,6 +656,24 @@ TexpoolStatus texpool_stats(const struct TexpoolPool *pool, struct TexpoolStats 
 // They stay in place until the next device call. `shape` is that of the view, and may be null. Not during a
 // device call.
 TexpoolStatus texpool_heap_texels(const struct TexpoolPool *pool, TexpoolTexture texture, uint32_t level, uint32_t layer, const void **texels, struct TexpoolShape *shape);
+
+// Says why a texture is not sharper, as of the last frame or wait. Not during a device call.
+TexpoolStatus texpool_explain(const struct TexpoolPool *pool, TexpoolTexture texture, struct TexpoolExplanation *explanation);
+
+// Writes the same as a few lines for people, with any error and what would fix it, as texpool_text writes its
+// texts. Not during a device call.
+TexpoolStatus texpool_explain_text(const struct TexpoolPool *pool, TexpoolTexture texture, char *text, size_t capacity, size_t *needed);
+
+// Writes up to `capacity` of the other textures that show the same view, and sets `count` to how many there are.
+// Not during a device call.
+TexpoolStatus texpool_shared_with(const struct TexpoolPool *pool, TexpoolTexture texture, TexpoolTexture *textures, size_t capacity, size_t *count);
+
+// Records all demand from now on to a file, for `texpool replay`, in place of any earlier recording. The file is
+// overwritten, and holds no texels and no names. A thread writes it, and a crash loses only the last moments.
+TexpoolStatus texpool_record(struct TexpoolPool *pool, const char *path);
+
+// Finishes the recording, if there is one, and says whether all of it was written. texpool_destroy finishes it too.
+TexpoolStatus texpool_stop_recording(struct TexpoolPool *pool);
 
 #if defined(_WIN32)
 // Takes over an `IDirect3DBaseTexture9 *` that can be locked, such as a managed one, which you may then release.

@@ -95,6 +95,12 @@ pub unsafe fn fill<T>(out: *mut T, capacity: usize, items: impl IntoIterator<Ite
     Ok(count)
 }
 
+/// Writes as much as fits with a NUL, and returns the capacity for all of it.
+pub unsafe fn fill_text(out: *mut c_char, capacity: usize, whole: &str) -> Outcome<usize> {
+    let cut = &whole[..whole.floor_char_boundary(capacity.saturating_sub(1))];
+    fill(out.cast(), capacity, cut.bytes().chain([0])).map(|_| whole.len() + 1)
+}
+
 pub fn check_flags(flags: u32, highest: u32) -> Outcome<impl Fn(u32) -> bool> {
     if flags >= 2 * highest {
         Err(Failure::argument("a flag needs a later texpool"))

@@ -21,6 +21,8 @@ mod rules;
 mod reports;
 mod shapes;
 
+mod diagnosing;
+
 mod callbacks;
 #[cfg(windows)]
 mod d3d9;

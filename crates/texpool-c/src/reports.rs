@@ -3,9 +3,9 @@
 use std::ffi::{c_char, c_void};
 
 use texpool::formats::Addressing;
-use texpool::{Backend, Handle, Heap, Layer};
+use texpool::{Backend, Handle, Heap, Layer, Residency};
 
-use crate::arguments::{Prefixed, fill, give, prefixed, write};
+use crate::arguments::{Prefixed, fill, fill_text, give, prefixed, write};
 use crate::device::Device;
 use crate::layers::TexpoolLayer;
 use crate::pool::*;
@@ -82,8 +82,12 @@ pub const TEXPOOL_TEXT_PATH: u32 = 1;
 /// The name of its mask in a TXD.
 pub const TEXPOOL_TEXT_MASK: u32 = 2;
 
-unsafe fn write_unless_null<T: Prefixed>(pointer: *mut T, value: T) -> Outcome {
+pub unsafe fn write_unless_null<T: Prefixed>(pointer: *mut T, value: T) -> Outcome {
     if pointer.is_null() { Ok(()) } else { write(pointer, value) }
+}
+
+pub fn resident_and_wanted(residency: &Residency) -> [i32; 2] {
+    [residency.resident, residency.wanted].map(|level| level.map_or(-1, |level| level as i32))
 }
 
 /// Describes a texture, and its shape at full detail. Either may be null.
@@ -137,8 +141,7 @@ pub unsafe extern "C" fn texpool_text(
             TEXPOOL_TEXT_MASK => info.sampling.map(|sampling| sampling.mask).unwrap_or_default(),
             _ => return Err(Failure::argument("there is no such text")),
         };
-        let cut = &whole[..whole.floor_char_boundary(capacity.saturating_sub(1))];
-        fill(text.cast(), capacity, cut.bytes().chain([0])).map(|_| whole.len() + 1)
+        fill_text(text, capacity, &whole)
     };
     with_catalog(pool, |catalog| give(needed, || describe(catalog)))
 }
@@ -155,8 +158,7 @@ pub unsafe extern "C" fn texpool_residency(
     with_idle(pool, |pool| {
         found(pool.is_loaded(Handle::from_bits(texture)))?;
         let known = pool.residency(Handle::from_bits(texture));
-        let [resident, wanted] =
-            [known.resident, known.wanted].map(|level| level.map_or(-1, |level| level as i32));
+        let [resident, wanted] = resident_and_wanted(&known);
         write_unless_null(shape, known.shape.as_ref().map_or_else(Prefixed::zeroed, Into::into))?;
         write_unless_null(
             residency,

@@ -69,6 +69,8 @@ static void bad_arguments_are_errors(const char *path) {
             texpool_remove_rule(pool, handle),      texpool_include(pool, handle, "*", 0),
             texpool_remove_animation(pool, handle), texpool_matches(pool, handle, 0, 0, NULL, 0, &count),
             texpool_set_owner_cap(pool, handle, 1), texpool_replace(pool, &subject, 1, &subject, 0, &layer),
+            texpool_explain(pool, handle, NULL),    texpool_explain_text(pool, handle, NULL, 0, &count),
+            texpool_shared_with(pool, handle, NULL, 0, &count),
         };
         for (size_t call = 0; call < sizeof statuses / sizeof *statuses; call++) EXPECT(statuses[call] == TEXPOOL_ERROR_STALE);
         EXPECT(texpool_select(pool, handle, 1) && texture == 0);
@@ -147,6 +149,33 @@ static void a_script_comes_and_goes(const char *const *paths, const char *memory
     EXPECT(texpool_pin(pool, body, TEXPOOL_FULL_DETAIL) == TEXPOOL_ERROR_NO_ROOM);
 }
 
+static void blur_is_explained(const char *const *paths) {
+    TexpoolTexture car, skin, sharer;
+    TexpoolLayer layer;
+    TexpoolExplanation why = {sizeof why};
+    size_t count;
+    char text[1000];
+    CHECK(texpool_configure(pool, &(TexpoolConfig){sizeof(TexpoolConfig), .size_cap = 128}));
+    CHECK(texpool_load(pool, paths[0], NULL, &car));
+    CHECK(texpool_load(pool, paths[1], NULL, &skin));
+    CHECK(texpool_replace(pool, &(TexpoolSubject){car}, 1, &(TexpoolSubject){skin}, 0, &layer));
+    CHECK(texpool_wait(pool, car, TEXPOOL_FULL_DETAIL));
+    CHECK(texpool_explain(pool, car, &why));
+    EXPECT(why.reason == TEXPOOL_REASON_SIZE_CAP && why.limit == 128 && why.resident == 2 && why.wanted == 2);
+    CHECK(texpool_shared_with(pool, car, &sharer, 1, &count));
+    EXPECT(why.layer == layer && why.sharers == 1 && count == 1 && sharer == skin);
+    CHECK(texpool_explain_text(pool, car, text, sizeof text, &count));
+    EXPECT(count == strlen(text) + 1 && strstr(text, "capped at 128") && strstr(text, "raise the size cap"));
+}
+
+static void expect_a_finished_trace(const char *path) {
+    FILE *trace = fopen(path, "rb");
+    EXPECT(trace);
+    size_t length = fread(file, 1, sizeof file, trace);
+    EXPECT(length > 100 && !memcmp(file, "texpooltrace\1\0\0", 16) && !memcmp(file + length - 2, "\0", 2));
+    fclose(trace);
+}
+
 int main(int count, char **arguments) {
     static char memory[4 << 20];
     TexpoolDevice device = {sizeof device, .heap_bytes = sizeof memory - 1, .heap_memory = memory + 1};
@@ -155,9 +184,14 @@ int main(int count, char **arguments) {
     EXPECT(count == 3);
     texpool_set_log(on_log, NULL);
     CHECK(texpool_create(&device, &config, &pool));
+    EXPECT(texpool_record(pool, "missing/run.trace") == TEXPOOL_ERROR_FILE && strstr(texpool_last_error(), "run.trace"));
+    CHECK(texpool_record(pool, "contracts.trace"));
     bad_arguments_are_errors(arguments[1]);
     structs_of_other_versions_work(arguments[1]);
     a_script_comes_and_goes((const char *const *)arguments + 1, memory);
+    blur_is_explained((const char *const *)arguments + 1);
+    CHECK(texpool_stop_recording(pool));
+    expect_a_finished_trace("contracts.trace");
     CHECK(texpool_destroy(pool));
     EXPECT(releases == 1);
     puts("all hold");

@@ -31,10 +31,12 @@ mod handle;
 mod heap;
 mod holes;
 mod loader;
+mod order;
 mod planner;
 mod pool;
 mod report;
 mod store;
+mod trace;
 
 pub use backend::{Backend, Fence, estimate_gpu_bytes};
 pub use catalog::{
@@ -53,3 +55,6 @@ pub use report::{Event, Residency, Stats, Update};
 pub use store::{Cache, CacheInfo};
 pub use texpool_formats as formats;
 pub use texpool_formats::{Band, ColourSpace, Format, Kind, Mips, Shape, Source};
+#[doc(hidden)]
+pub use trace::ModelDevice;
+pub use trace::{Outcome, Scenario, Trace, TraceInfo};

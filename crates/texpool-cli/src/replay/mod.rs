@@ -1,8 +1,84 @@
-//! `texpool replay`.
+//! `texpool replay`: what a recorded run would have got from other budgets and disks.
+
+mod chart;
+mod curve;
+mod report;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use bytesize::ByteSize;
+use texpool::{Scenario, Trace};
+
+use crate::output::{self, note};
+use curve::Curve;
+
+const EXAMPLES: &str = "\
+Examples:
+  texpool fly --headless --record run.trace        Record a trace; any host can
+  texpool replay run.trace --svg budget.svg        Find the smallest budget that is enough, and draw the curve
+  texpool replay run.trace --budget 32MiB 64MiB    Try these budgets
+  texpool replay run.trace --disk 80MB --seek 8    Try a hard disk";
 
 #[derive(clap::Args)]
-pub struct Options {}
+#[command(after_help = EXAMPLES)]
+pub struct Options {
+    /// A file that a pool has recorded
+    trace: PathBuf,
+    /// Budgets to try, such as 64MiB, 64mb or 1.5G [default: search for the smallest that is enough]
+    #[arg(long, value_name = "SIZE", num_args = 1.., value_delimiter = ',')]
+    budget: Vec<ByteSize>,
+    /// Disk speeds to try, in bytes a second
+    #[arg(long, value_name = "SPEED", num_args = 1.., value_delimiter = ',', value_parser = speed)]
+    #[arg(default_value = "500MB")]
+    disk: Vec<u64>,
+    /// What each read takes before its first byte, in milliseconds
+    #[arg(long, value_name = "MS", default_value = "0.1", value_parser = milliseconds)]
+    seek: Duration,
+    /// Draw the share at wanted detail against the budget
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: &Options) -> anyhow::Result<()> {
-    anyhow::bail!("replay is not built yet")
+fn speed(text: &str) -> Result<u64> {
+    let size: ByteSize = text.trim_end_matches("/s").parse().map_err(anyhow::Error::msg)?;
+    ensure!(size.as_u64() > 0, "a disk must read something");
+    Ok(size.as_u64())
+}
+
+fn milliseconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse::<f64>()? / 1000.0)?)
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let (path, trace) = (&options.trace, Trace::open(&options.trace)?);
+    ensure!(trace.info().frames > 0, "{path:?}: the trace has no frames");
+    if !trace.info().is_complete {
+        note(format_args!(
+            "{path:?} was cut off, so this replays the {} frames it has.",
+            trace.info().frames
+        ));
+    }
+    let budgets: Vec<u64> = options.budget.iter().map(ByteSize::as_u64).collect();
+    let curve = |&speed: &u64| {
+        let mut disk = Scenario::with_budget(0);
+        (disk.disk_speed, disk.seek_time) = (speed, options.seek);
+        if budgets.is_empty() { Curve::search(&trace, disk) } else { Curve::at(&trace, disk, &budgets) }
+    };
+    let curves = options.disk.iter().map(curve).collect::<Result<Vec<_>>>()?;
+    if options.json {
+        output::print_json(&report::json(&trace.info(), &curves))?;
+    } else {
+        output::print(&report::text(&trace.info(), &curves))?;
+    }
+    if let Some(svg) = &options.svg {
+        ensure!(svg.canonicalize().ok() != path.canonicalize().ok(), "{svg:?} is the trace itself");
+        std::fs::write(svg, chart::draw(&trace.info(), &curves))
+            .with_context(|| format!("cannot write {svg:?}"))?;
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{ABSENT, Id, Level, Millis, Planner};
+use super::{ABSENT, Id, Level, Millis, Planner, Request};
 use crate::Owner;
 
 #[derive(Default)]
@@ -62,6 +62,16 @@ impl Planner {
         !self.accounts.by_owner.is_empty()
     }
 
+    pub(super) fn restate_accounts(&self, say: &mut dyn FnMut(Request)) {
+        for (&owner, account) in &self.accounts.by_owner {
+            say(Request::Cap(owner, Some(account.cap)));
+        }
+        for (&id, charge) in &self.accounts.charges {
+            let owners = charge.owners.iter().copied().map(Some);
+            say(Request::Charge(id, owners.chain(charge.is_free.then_some(None)).collect()));
+        }
+    }
+
     /// Its textures must be [charged](Self::charge) again afterwards.
     pub fn set_cap(&mut self, owner: Owner, cap: Option<u64>) {
         match cap {
@@ -71,7 +81,7 @@ impl Planner {
     }
 
     /// Says who holds a texture, with `None` for the host.
-    pub fn charge(&mut self, id: Id, holders: FxHashSet<Option<Owner>>) {
+    pub fn charge(&mut self, id: Id, holders: &FxHashSet<Option<Owner>>) {
         let is_capped = |owner: &Owner| self.accounts.by_owner.contains_key(owner);
         let owners: Vec<Owner> = holders.iter().flatten().copied().filter(is_capped).collect();
         if self.entries[id].is_charged || !owners.is_empty() {
@@ -94,6 +104,7 @@ impl Planner {
                 .for_each(|&owner| lists.entry(owner).or_default().push(id));
         }
 
+        self.effort += self.accounts.by_owner.len() as u64;
         let mut best = FxHashMap::<Id, Level>::default();
         for (owner, ids) in &lists {
             let charges = &self.accounts.charges;

@@ -1,18 +1,21 @@
 //! Divides the budget among the wanted textures.
 //!
 //! When they do not all fit, each climbs its ladder one step at a time: the strongest claim first,
-//! and among equal claims the blurriest on screen. That is also the most benefit for each byte, as
-//! both grow with area. A tie goes to a step that is resident already, so nothing is traded for its
-//! equal, and then to the larger on screen.
-
-use std::cmp::Reverse;
+//! and among equal claims the one that sharpens most of the screen for each byte. That is the blurriest,
+//! unless its texels cost more than the others'. A step that is resident already has a lead, so little
+//! is read for a small gain, and a tie goes to the larger on screen.
 
 use super::entry::{Claim, Entry};
 use super::{ABSENT, Id, Planner};
+use crate::order::sort_by_number;
 
 /// Idle tails outrank visible detail, up to this part of the budget.
 const IDLE_TAIL_SHARE: u64 = 8;
 const RANKS_PER_CLAIM: usize = 64;
+/// There are four ranks to a level of blur. This is that of a step beyond what the screen shows.
+const SHARP_RANK: i32 = 12;
+/// A resident step yields only to one that is worth over four times as much, which is more than a level blurrier.
+const RESIDENT_BONUS: i32 = 5;
 
 /// The textures whose next step has each rank. Kept between plans for its memory.
 pub struct Queues(Vec<Vec<Id>>);
@@ -28,10 +31,11 @@ impl Queues {
         let Some(next) = entry.ladder.sharper(entry.target).filter(|_| entry.target > entry.goal) else {
             return;
         };
-        let blur = (entry.blur(entry.target) + 15) as usize;
-        let is_resident = next >= entry.expected();
-        self.0[entry.claim(entry.target) as usize * RANKS_PER_CLAIM + 2 * blur + usize::from(is_resident)]
-            .push(id);
+        // In doublings of the screen area that each byte sharpens.
+        let worth = 2 * entry.blur(entry.target) - i32::from(entry.ladder.density);
+        let bonus = if next >= entry.expected() { RESIDENT_BONUS } else { 0 };
+        let rank = (2 * worth + bonus + SHARP_RANK).clamp(0, RANKS_PER_CLAIM as i32 - 1);
+        self.0[entry.claim(entry.target) as usize * RANKS_PER_CLAIM + rank as usize].push(id);
     }
 }
 
@@ -61,6 +65,7 @@ impl Planner {
 
     /// Sets the targets of `ids` to share `room`, and returns how much of `idle_tails` fits too.
     pub(super) fn ration(&mut self, ids: &[Id], mut room: u64, mut idle_tails: u64) -> u64 {
+        self.effort += (ids.len() + RANKS_PER_CLAIM) as u64;
         // Nearly always the tails fit, which saves climbing most of the steps.
         let essential: u64 = ids.iter().map(|&id| self.entries[id].bytes(self.entries[id].essential())).sum();
         let essentials_fit = essential <= room;
@@ -80,7 +85,7 @@ impl Planner {
             while !self.queues.0[rank].is_empty() {
                 queue.append(&mut self.queues.0[rank]);
                 if queue.iter().map(|&id| step_bytes(&self.entries[id])).sum::<u64>() > room {
-                    queue.sort_by_cached_key(|&id| (Reverse(self.entries[id].visibility()), id));
+                    sort_by_number(&mut queue, |id| !u64::from(self.entries[id].visibility()));
                 }
                 for id in queue.drain(..) {
                     let entry = &mut self.entries[id];

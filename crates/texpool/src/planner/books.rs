@@ -24,16 +24,30 @@ impl Ledger {
 pub struct Resting {
     /// Idle textures with more than their tail, longest idle first.
     pub detail: BTreeSet<(Millis, Id)>,
-    /// Idle textures with only their tail.
-    pub tails: BTreeSet<(Millis, Id)>,
+    /// Those of them that should be back, kept apart, the soonest first.
+    pub expected: BTreeSet<(Millis, Id)>,
+    /// Idle textures with only their tail, by how large they were on screen, as so will their placeholders be.
+    pub tails: [BTreeSet<(Millis, Id)>; 4],
     pub idle_bytes: u64,
     pub idle_tail_bytes: u64,
     pub parked_bytes: u64,
 }
 
 impl Resting {
-    fn queue_for(&mut self, entry: &Entry) -> &mut BTreeSet<(Millis, Id)> {
-        if entry.resident < entry.ladder.tail { &mut self.detail } else { &mut self.tails }
+    pub fn queues(&self) -> impl Iterator<Item = &BTreeSet<(Millis, Id)>> {
+        [&self.detail, &self.expected].into_iter().chain(&self.tails)
+    }
+
+    /// The queue of an idle texture, and the time by which it is in that.
+    fn queue_for(&mut self, entry: &Entry) -> (&mut BTreeSet<(Millis, Id)>, Millis) {
+        match entry.expected_at {
+            _ if entry.resident >= entry.ladder.tail => {
+                let above_tail = usize::from(entry.ladder.tail.saturating_sub(entry.rhythm.level));
+                (&mut self.tails[above_tail.min(self.tails.len() - 1)], entry.used_at)
+            }
+            Some(time) => (&mut self.expected, time),
+            None => (&mut self.detail, entry.used_at),
+        }
     }
 }
 
@@ -55,6 +69,10 @@ impl Planner {
 
     #[inline]
     pub(super) fn activate(&mut self, id: Id) -> &mut Entry {
+        if matches!(self.entries[id].place, Place::Active(_)) { &mut self.entries[id] } else { self.wake(id) }
+    }
+
+    fn wake(&mut self, id: Id) -> &mut Entry {
         let entry = &mut self.entries[id];
         let bytes = || entry.bytes(entry.resident);
         match entry.place {
@@ -64,7 +82,8 @@ impl Planner {
             Place::Idle => {
                 self.resting.idle_bytes -= bytes();
                 self.resting.idle_tail_bytes -= entry.tail_bytes();
-                self.resting.queue_for(entry).remove(&(entry.used_at, id));
+                let (queue, time) = self.resting.queue_for(entry);
+                queue.remove(&(time, id));
                 if entry.is_charged {
                     self.accounts.file(id, entry.used_at, entry.bytes(entry.resident), false);
                 }
@@ -95,7 +114,9 @@ impl Planner {
         if entry.resident != ABSENT {
             self.resting.idle_bytes += entry.bytes(entry.resident);
             self.resting.idle_tail_bytes += entry.tail_bytes();
-            self.resting.queue_for(entry).insert((entry.used_at, id));
+            entry.expected_at = entry.rhythm.due(self.clock.now, self.settings.idle_limit);
+            let (queue, time) = self.resting.queue_for(entry);
+            queue.insert((time, id));
             if entry.is_charged {
                 self.accounts.file(id, entry.used_at, entry.bytes(entry.resident), true);
             }

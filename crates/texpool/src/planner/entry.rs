@@ -1,14 +1,16 @@
 //! What the planner knows of one texture.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use super::ladder::{ABSENT, Ladder, Level};
+use super::rhythm::Rhythm;
 use super::{Clock, Millis, Settings};
 use crate::Priority;
 use crate::detail::Octave;
 
 /// A selection counts for this many frames, so that flicker in what is visible, or in how large it
-/// is, moves no memory.
+/// is, moves no memory. Until a texture has flickered, though, it only keeps what no other needs.
 const HOLD_FRAMES: u64 = 20;
 const HOLD_TIME: Millis = 1000;
 
@@ -52,6 +54,21 @@ pub struct Selection {
     /// The most that was asked for lately, and when.
     pub held: Octave,
     held_frame: u64,
+    /// It has gone or shrunk for a moment, and come back.
+    is_flickering: bool,
+    /// It has given up what it only held, and must not read that again.
+    pub has_yielded: bool,
+}
+
+impl Selection {
+    /// Only what is known to flicker holds its size against other textures.
+    fn claimed(&self, frame: u64) -> Octave {
+        match self.is_flickering {
+            true => self.held,
+            false if frame == self.frame => self.latest,
+            false => 0,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -81,6 +98,7 @@ pub struct Entry {
     pub building: Level,
     pub pinned: Level,
     pub awaited: Level,
+    /// As much of what is selected as has a claim against other textures.
     selected: Level,
     /// The sharpest of all that is asked for.
     pub wanted: Level,
@@ -93,6 +111,9 @@ pub struct Entry {
     pub used_at: Millis,
     /// When all of its detail was last asked for.
     pub needed_at: Millis,
+    pub rhythm: Rhythm,
+    /// While it is idle, by when it should be back.
+    pub expected_at: Option<Millis>,
     /// The frame in which it was last not waiting for a build to start.
     pub served_frame: u64,
     /// When its build is due, in frames. Builds run in this order.
@@ -126,6 +147,8 @@ impl Entry {
             target: ABSENT,
             used_at: clock.now,
             needed_at: clock.now,
+            rhythm: Rhythm::UNKNOWN,
+            expected_at: None,
             served_frame: clock.frame,
             due: 0,
         }
@@ -163,17 +186,28 @@ impl Entry {
         if self.is_wanted() { self.wanted } else { self.ladder.tail }
     }
 
+    #[inline]
     pub fn select(&mut self, octave: Octave, frame: u64) {
         self.drop_hint();
-        let fresh = Selection { frame, latest: octave, held: octave, held_frame: frame };
-        self.selection = Some(match self.selection {
-            Some(old) if octave < old.held && frame < old.held_frame + HOLD_FRAMES => Selection {
-                frame,
-                latest: if old.frame == frame { old.latest.max(octave) } else { octave },
-                ..old
-            },
-            _ => fresh,
-        });
+        let fresh = Selection {
+            frame,
+            latest: octave,
+            held: octave,
+            held_frame: frame,
+            is_flickering: false,
+            has_yielded: false,
+        };
+        let selection = self.selection.get_or_insert(fresh);
+        if selection.frame == frame {
+            selection.latest = selection.latest.max(octave);
+        } else {
+            let has_regrown = selection.latest < octave && octave <= selection.held;
+            selection.is_flickering |= has_regrown || selection.frame + 1 < frame;
+            (selection.frame, selection.latest) = (frame, octave);
+        }
+        if octave >= selection.held || frame >= selection.held_frame + HOLD_FRAMES {
+            (selection.held, selection.held_frame, selection.has_yielded) = (octave, frame, false);
+        }
     }
 
     pub fn drop_hint(&mut self) {
@@ -184,33 +218,41 @@ impl Entry {
     }
 
     pub fn level_for(&self, octave: Octave, bias: i32, settings: &Settings) -> Level {
-        self.ladder.rung_for(octave, bias).max(self.ladder.cap(settings.size_cap))
+        self.ladder.level_for(octave, bias, settings.size_cap)
     }
 
     /// Works out `wanted` from all that is asked of it now.
+    #[inline]
     pub fn refresh(&mut self, clock: Clock, settings: &Settings) {
-        let is_selected_now = self.selection.is_some_and(|selection| selection.frame == clock.frame);
-        if is_selected_now || self.pin.is_some() || self.prefetch.is_some() || self.awaited != ABSENT {
+        let is_selected_now = self.selection.as_ref().is_some_and(|selection| selection.frame == clock.frame);
+        let is_requested = self.pin.is_some() || self.prefetch.is_some() || self.awaited != ABSENT;
+        if is_selected_now || is_requested {
             self.used_at = clock.now;
         }
         let is_recent = clock.now - self.used_at < HOLD_TIME;
-        self.selection =
-            self.selection.filter(|selection| is_recent && clock.frame < selection.frame + HOLD_FRAMES);
+        self.selection.take_if(|selection| !is_recent || clock.frame >= selection.frame + HOLD_FRAMES);
 
-        let level = |octave: Option<Octave>, bias| {
-            octave.map_or(ABSENT, |octave| self.level_for(octave, bias, settings))
-        };
-        let selected = level(self.selection.map(|selection| selection.held), settings.detail_bias);
-        let prefetched = level(self.prefetch, settings.detail_bias);
-        (self.selected, self.pinned) = (selected, level(self.pin, 0));
-        self.wanted = selected.min(prefetched).min(self.pinned).min(self.awaited);
+        let level = |octave, bias| self.ladder.level_for(octave, bias, settings.size_cap);
+        let (mut claimed, mut wanted, mut pinned) = (ABSENT, ABSENT, ABSENT);
+        if let Some(selection) = &self.selection {
+            claimed = level(selection.claimed(clock.frame), settings.detail_bias);
+            wanted =
+                if selection.has_yielded { claimed } else { level(selection.held, settings.detail_bias) };
+        }
+        if is_requested {
+            pinned = self.pin.map_or(ABSENT, |octave| level(octave, 0));
+            let prefetched = self.prefetch.map_or(ABSENT, |octave| level(octave, settings.detail_bias));
+            wanted = wanted.min(pinned).min(prefetched).min(self.awaited);
+        }
+        (self.selected, self.pinned, self.wanted) = (claimed, pinned, wanted);
+        if is_selected_now {
+            self.rhythm.observe(claimed, clock.now);
+        }
         if self.health != Health::Sound {
             self.wanted = self.wanted.max(self.resident);
         }
         (self.goal, self.is_held_back) = (self.wanted, false);
-        if self.wanted <= self.expected() {
-            self.needed_at = self.used_at;
-        }
+        self.needed_at = select_unpredictable(self.wanted <= self.expected(), self.used_at, self.needed_at);
     }
 
     /// The level that only a pin or a wait may take from it.
@@ -236,7 +278,7 @@ impl Entry {
 
     /// How large it is on screen.
     pub fn visibility(&self) -> Octave {
-        self.selection.map_or_else(|| self.ladder.octave(self.wanted), |selection| selection.held)
+        self.selection.as_ref().map_or_else(|| self.ladder.octave(self.wanted), |selection| selection.held)
     }
 
     /// How many octaves a texel of `level` is larger than a pixel.

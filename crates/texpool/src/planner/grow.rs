@@ -26,12 +26,15 @@ pub enum Scope {
     Awaited,
 }
 
-/// A build that is waiting or in flight.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Turn {
-    due: i64,
-    is_waiting: bool,
-    id: Id,
+/// A build that is waiting or in flight, by when it is due. Of two that are due together, the one in flight is
+/// first.
+type Turn = (u64, Id);
+
+/// Makes every build's due frame positive.
+const EARLIEST: i64 = -(1 << 32);
+
+fn turn(due: i64, is_waiting: bool, id: Id) -> Turn {
+    (due.abs_diff(EARLIEST) << 1 | u64::from(is_waiting), id)
 }
 
 impl Planner {
@@ -40,9 +43,16 @@ impl Planner {
         // What textures will hold once the builds in flight are done.
         let mut settled = self.resting.idle_bytes + self.resting.parked_bytes;
         let (mut background, mut is_prefetching) = (0, false);
+        let mut has_prefetches = false;
         for position in 0..self.active.len() {
             let id = self.active[position];
-            if self.entries[id].is_background && self.entries[id].is_wanted() {
+            let entry = &mut self.entries[id];
+            has_prefetches |= entry.prefetch.is_some();
+            // Nearly all are like this, and one test that is seldom wrong is much faster than several.
+            if !entry.is_building() & !entry.is_new & (entry.resident <= entry.target) {
+                (entry.served_frame, settled) = (self.clock.frame, settled + entry.bytes(entry.resident));
+                continue;
+            } else if entry.is_background && entry.is_wanted() {
                 // It would be read late, and perhaps twice.
                 self.cancel(id);
             }
@@ -58,14 +68,14 @@ impl Planner {
                 background += load(entry, entry.building);
             } else if entry.is_complete() {
             } else if entry.building < entry.resident {
-                turns.push(Turn { due: entry.due, is_waiting: false, id });
+                turns.push(turn(entry.due, false, id));
             } else if is_short
                 && !entry.is_building()
                 && !entry.is_held_back
                 && (self.recovering.is_empty() || entry.resident == ABSENT || scope == Scope::Awaited)
                 && (scope == Scope::Everything || entry.awaited < entry.resident)
             {
-                turns.push(Turn { due: entry.served_frame as i64 - head_start(entry), is_waiting: true, id });
+                turns.push(turn(entry.served_frame as i64 - head_start(entry), true, id));
             } else if entry.is_new && entry.is_wanted() && entry.target == ABSENT {
                 entry.is_new = false;
                 self.actions.push(Action::Defer(id));
@@ -73,7 +83,7 @@ impl Planner {
         }
         let is_held_up = self.take_turns(turns, settled, room.is_contended, scope);
         if scope == Scope::Everything {
-            if !is_prefetching {
+            if has_prefetches && !is_prefetching {
                 for &id in &self.active {
                     (self.entries[id].prefetch, self.entries[id].is_hinted) = (None, false);
                 }
@@ -103,7 +113,8 @@ impl Planner {
         let budget = self.settings.budget;
         let (mut window, mut is_held_up) = (0, is_contended);
         self.is_window_full = false;
-        for Turn { due, is_waiting, id } in turns {
+        for (order, id) in turns {
+            let (due, is_waiting) = ((order >> 1) as i64 + EARLIEST, order & 1 == 1);
             let entry = &self.entries[id];
             if window >= WINDOW {
                 self.is_window_full = true;
@@ -180,14 +191,17 @@ fn load(entry: &Entry, level: Level) -> u64 {
 fn head_start(entry: &Entry) -> i64 {
     let claim = match entry.claim(entry.resident) {
         Claim::Awaited | Claim::AwaitedTail => 1 << 20,
-        Claim::Prefetch => -120,
+        Claim::Prefetch => -240,
         _ => 0,
     };
     let priority = match entry.priority {
-        Priority::High => 60,
+        Priority::High => 120,
         Priority::Normal => 0,
-        Priority::Low => -60,
+        Priority::Low => -120,
     };
-    let first_pixels = if entry.resident == ABSENT { 25 } else { 0 };
-    claim + priority + first_pixels + 2 * i64::from(entry.blur(entry.resident).max(0))
+    let first_pixels = if entry.resident == ABSENT { 15 } else { 0 };
+    // These stay below a step in priority.
+    let blur = 4 * i64::from(entry.blur(entry.resident).max(0));
+    let size = 6 * i64::from(entry.visibility().clamp(6, 11) - 6);
+    claim + priority + first_pixels + blur + size
 }

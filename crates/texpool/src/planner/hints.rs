@@ -1,10 +1,9 @@
 //! Detail that will probably be wanted, because it was in the last run or before the device was lost. It is
 //! prefetched in order, a little at a time, as far as there is room without taking any.
 
-use std::cmp::Reverse;
-
 use super::{ABSENT, Id, Ladder, Planner};
 use crate::detail::Octave;
+use crate::order::sort_by_number;
 
 /// Hints are followed while fewer bytes than this are on their way, so that the order holds.
 const WINDOW: u64 = 16 << 20;
@@ -57,26 +56,24 @@ impl Planner {
                 let entry = self.activate(id);
                 let octave =
                     i32::from(entry.ladder.octave(entry.resident.min(entry.building))).saturating_add(bias);
-                lost.push((Reverse(entry.used_at), id, octave.clamp(0, Octave::MAX.into()) as Octave));
                 (entry.resident, entry.building, entry.is_new) = (ABSENT, ABSENT, true);
+                let rank = u64::MAX - entry.used_at;
+                self.hint(id, octave.clamp(0, Octave::MAX.into()) as Octave, rank);
+                lost.push(id);
             }
         }
-        lost.sort_unstable();
-        let first_tails = lost.iter().map(|&(_, id, _)| id).chain(self.recovering.iter().copied());
-        self.recovering = first_tails.take(FIRST_TAILS).collect();
-        for &(Reverse(used_at), id, octave) in lost.iter().rev() {
-            self.hint(id, octave, u64::MAX - used_at);
-            self.first_loads.push_front(id);
-        }
+        sort_by_number(&mut lost, |id| u64::MAX - self.entries[id].used_at);
+        self.recovering = lost.iter().chain(&self.recovering).copied().take(FIRST_TAILS).collect();
+        lost.into_iter().rev().for_each(|id| self.first_loads.push_front(id));
         (self.ledger, self.overdraft) = Default::default();
         self.actions.clear();
         self.refresh();
     }
 
     /// There is a device again, whose ladder for each texture `ladder_for` gives.
-    pub fn regain_device(&mut self, mut ladder_for: impl FnMut(&Ladder) -> std::sync::Arc<Ladder>) {
-        for entry in self.entries.0.iter_mut().flatten() {
-            entry.ladder = ladder_for(&entry.ladder);
+    pub fn regain_device(&mut self, mut ladder_for: impl FnMut(Id, &Ladder) -> std::sync::Arc<Ladder>) {
+        for (id, entry) in (0..).zip(&mut self.entries.0) {
+            entry.iter_mut().for_each(|entry| entry.ladder = ladder_for(id, &entry.ladder));
         }
         self.recount_pins();
         let mut recovering = std::mem::take(&mut self.recovering);

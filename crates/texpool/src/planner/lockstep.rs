@@ -6,12 +6,14 @@ use crate::detail::Octave;
 impl Planner {
     /// Where the budget gives some frames less than they want, none gets more.
     pub(super) fn level_animations(&mut self) {
-        let animations = std::mem::take(&mut self.animations);
-        for frames in &animations {
+        let mut animations = std::mem::take(&mut self.animations);
+        for frames in &mut animations {
+            self.effort += 1 + frames.len() as u64;
+            frames.retain(|&id| self.knows(id));
             let short =
                 frames.iter().map(|&id| &self.entries[id]).filter(|entry| entry.target > entry.wanted);
             let Some(octave) = short.map(|entry| entry.ladder.octave(entry.target)).min() else { continue };
-            for &id in frames {
+            for &id in &*frames {
                 let entry = &mut self.entries[id];
                 if entry.is_wanted() && entry.pin.is_none() {
                     entry.target = entry.target.max(entry.ladder.rung_for(octave, 0));
@@ -20,6 +22,7 @@ impl Planner {
                 }
             }
         }
+        self.animations = animations;
     }
 
     /// Its build is complete, but waits to be swapped in.

@@ -15,6 +15,7 @@ mod lockstep;
 mod reasons;
 mod reclaim;
 mod requests;
+mod rhythm;
 #[cfg(test)]
 mod tests;
 
@@ -27,6 +28,7 @@ use crate::{Config, Residency};
 use books::{Ledger, Resting};
 use entry::{Entry, Health};
 pub use ladder::{ABSENT, Ladder, Level, TAIL_SIDE};
+pub use requests::Request;
 
 /// A content: one set of texels, however many handles show it. The planner calls it a texture.
 pub type Id = u32;
@@ -120,7 +122,7 @@ pub struct Planner {
     /// After a loss, those whose tails come before any detail.
     recovering: Vec<Id>,
     accounts: accounts::Accounts,
-    /// The frames of each animation that is playing, for the next plan.
+    /// The frames of each animation that is playing.
     pub animations: Vec<Vec<Id>>,
     is_window_full: bool,
     queues: allot::Queues,
@@ -128,6 +130,8 @@ pub struct Planner {
     pub ledger: Ledger,
     pub outlook: Outlook,
     pub evictions: u64,
+    /// About how many textures all plans have visited.
+    pub effort: u64,
 }
 
 impl Planner {
@@ -153,6 +157,7 @@ impl Planner {
             ledger: Ledger::default(),
             outlook: Outlook::default(),
             evictions: 0,
+            effort: 0,
         }
     }
 
@@ -168,7 +173,7 @@ impl Planner {
             // They shrink to the cap while active, and then go back to their place in the queue.
             let is_too_large =
                 |&id: &Id| self.entries[id].resident < self.entries[id].ladder.cap(settings.size_cap);
-            let idle = self.resting.detail.iter().chain(&self.resting.tails);
+            let idle = self.resting.queues().flatten();
             let too_large: Vec<Id> = idle.map(|&(_, id)| id).filter(is_too_large).collect();
             too_large.into_iter().for_each(|id| _ = self.activate(id));
         }
@@ -185,7 +190,7 @@ impl Planner {
     /// Forgets a texture. The actions that free its memory must be taken before `id` is used again.
     pub fn remove(&mut self, id: Id) -> Arc<Ladder> {
         self.set_pin(id, None);
-        self.charge(id, Default::default());
+        self.charge(id, &Default::default());
         self.activate(id);
         self.discard(id);
         self.deactivate(id);
@@ -279,6 +284,7 @@ impl Planner {
 
     /// Updates what each active texture wants, and lets those rest that need no more planning.
     fn refresh(&mut self) {
+        self.effort += self.active.len() as u64;
         for position in (0..self.active.len()).rev() {
             let id = self.active[position];
             let entry = &mut self.entries[id];

@@ -1,9 +1,10 @@
 //! Takes memory back: when it has been idle for long, and when the targets need it.
 
-use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::entry::{Entry, Health};
 use super::{ABSENT, Id, Level, Millis, Planner};
+use crate::order::sort_by_number;
 
 /// The share of the budget above which idle detail goes sooner.
 pub const PRESSURE_START: f64 = 0.7;
@@ -33,6 +34,9 @@ impl Planner {
         let (mut surplus, mut over_target) = (Vec::new(), Vec::new());
         for (id, entry) in self.active_entries() {
             room.committed += entry.bytes(entry.target.min(entry.expected()));
+            if entry.is_wanted() && entry.expected() == entry.target {
+                continue;
+            }
             idle_tails += if entry.is_wanted() { 0 } else { entry.tail_bytes() };
             if entry.target < entry.expected() {
                 largest_swap = largest_swap.max(entry.bytes(entry.resident));
@@ -47,14 +51,25 @@ impl Planner {
         let has_expired =
             |since: Millis, grace: Option<Millis>| grace.is_some_and(|grace| now - since >= grace);
 
-        surplus.sort_unstable();
+        if room.committed > limit {
+            surplus.sort_unstable();
+        }
+        let mut expected_surplus = Vec::new();
         for (since, id) in surplus {
             let entry = &self.entries[id];
             let is_over_cap = entry.expected() < entry.ladder.cap(self.settings.size_cap);
-            if room.committed > limit || has_expired(since, grace) || is_over_cap {
-                let goal = if entry.is_wanted() { entry.target } else { self.without_surplus(entry) };
-                self.give_up(id, goal, &mut room);
+            if let Some(due) = entry.rhythm.due(now, self.settings.idle_limit).filter(|_| !is_over_cap) {
+                expected_surplus.push((due, id));
+            } else if room.committed > limit || has_expired(since, grace) || is_over_cap {
+                self.give_up_surplus(id, &mut room);
             }
+        }
+
+        while let Some(&(_, id)) = self.resting.expected.first().filter(|&&(due, _)| due <= now) {
+            // It has not come, so it joins those that are merely idle.
+            self.activate(id);
+            self.deactivate(id);
+            self.rest(id);
         }
 
         let batch = if self.overdraft.is_some() { usize::MAX } else { IDLE_BATCH };
@@ -79,12 +94,28 @@ impl Planner {
             self.give_up(id, goal, &mut room);
         }
 
+        if room.committed > limit {
+            // Of what should be back, the last to be needed goes first.
+            expected_surplus.extend(self.resting.expected.iter().rev().take(batch));
+            expected_surplus.sort_unstable();
+            while let Some((_, id)) = expected_surplus.pop().filter(|_| room.committed > limit) {
+                self.give_up_surplus(id, &mut room);
+            }
+            if room.committed > limit && !self.resting.expected.is_empty() {
+                room.is_contended = true;
+                return room;
+            }
+        }
+
         for visited in 0.. {
-            let Some(&(since, id)) = self.resting.tails.first() else { break };
             let is_needed = room.committed > self.settings.usable() && idle_tails > kept_tails;
-            if !is_needed && !has_expired(since, self.settings.idle_limit) {
+            let mut oldest = self.resting.tails.iter().filter_map(BTreeSet::first);
+            let Some(&(_, id)) =
+                oldest.find(|&&(since, _)| is_needed || has_expired(since, self.settings.idle_limit))
+            else {
                 break;
-            } else if visited == batch {
+            };
+            if visited == batch {
                 room.is_contended |= is_needed;
                 return room;
             }
@@ -107,9 +138,17 @@ impl Planner {
     /// no room for a smaller copy.
     pub fn spare(&mut self, bytes: u64) {
         let enough = self.ledger.retired + bytes;
-        while let Some(&(_, id)) = self.resting.detail.first().filter(|_| self.ledger.retired < enough) {
+        while let Some(&(_, id)) = self.resting.detail.first().or(self.resting.expected.last())
+            && self.ledger.retired < enough
+        {
             self.shrink(id, ABSENT);
         }
+    }
+
+    fn give_up_surplus(&mut self, id: Id, room: &mut Room) {
+        let entry = &self.entries[id];
+        let goal = if entry.is_wanted() { entry.target } else { self.without_surplus(entry) };
+        self.give_up(id, goal, room);
     }
 
     fn without_surplus(&self, entry: &Entry) -> Level {
@@ -126,16 +165,20 @@ impl Planner {
     }
 
     fn least_visible_first(&self, mut ids: Vec<Id>) -> Vec<Id> {
-        ids.sort_by_cached_key(|&id| {
+        sort_by_number(&mut ids, |id| {
             let entry = &self.entries[id];
-            (entry.claim(entry.target), entry.visibility(), Reverse(entry.bytes(entry.resident)), id)
+            // The weakest claim, then the smallest on screen, then the most bytes.
+            (entry.claim(entry.target) as u64) << 56
+                | u64::from(entry.visibility()) << 48
+                | !(entry.bytes(entry.resident) << 16) >> 16
         });
         ids
     }
 
     /// Counts the bytes as saved even if the shrink has to wait, so that no other texture pays for them too.
     fn give_up(&mut self, id: Id, goal: Level, room: &mut Room) {
-        let entry = &self.entries[id];
+        let entry = &mut self.entries[id];
+        entry.selection.iter_mut().for_each(|selection| selection.has_yielded = true);
         room.committed -= entry.bytes(entry.expected()) - entry.bytes(goal);
         room.is_contended |= !self.shrink(id, goal);
     }

@@ -1,11 +1,84 @@
 //! What a host asks of the planner: selections, prefetches, priorities, pins and waits.
 
-use super::entry::{Entry, Selection};
+use rustc_hash::FxHashSet;
+
+use super::entry::{Entry, Health, Selection};
 use super::{ABSENT, Id, Level, Planner};
 use crate::detail::Octave;
-use crate::{Error, Priority};
+use crate::{Error, Owner, Priority};
+
+/// Demand other than selections, as data, so that it can be recorded. Each is described at the method that
+/// [`Planner::grant`] calls for it.
+pub enum Request {
+    /// A texture's pin and priority.
+    Wish(Id, Option<Octave>, Priority),
+    Prefetch(Id, Octave),
+    Hint(Id, Octave, u64),
+    Inherit {
+        heir: Id,
+        from: Id,
+    },
+    Neglect(Id),
+    Hide(Id),
+    Fail(Id),
+    Retry(Id),
+    Await(Vec<(Id, Octave)>),
+    StopAwaiting(Id),
+    Cap(Owner, Option<u64>),
+    Charge(Id, FxHashSet<Option<Owner>>),
+    /// The frames of each animation that is playing.
+    Animate(Vec<Vec<Id>>),
+}
 
 impl Planner {
+    pub fn grant(&mut self, request: &Request) {
+        match *request {
+            Request::Wish(id, pin, priority) => {
+                self.set_pin(id, pin);
+                self.set_priority(id, priority);
+            }
+            Request::Prefetch(id, octave) => self.prefetch(id, octave),
+            Request::Hint(id, octave, rank) => self.hint(id, octave, rank),
+            Request::Inherit { heir, from } => self.inherit(heir, from),
+            Request::Neglect(id) => self.neglect(id),
+            Request::Hide(id) => self.hide(id),
+            Request::Fail(id) => self.failed(id),
+            Request::Retry(id) => self.retry(id),
+            Request::Await(ref requests) => self.set_awaited(requests),
+            Request::StopAwaiting(id) => self.stop_awaiting(id),
+            Request::Cap(owner, cap) => self.set_cap(owner, cap),
+            Request::Charge(id, ref holders) => self.charge(id, holders),
+            Request::Animate(ref animations) => self.animations.clone_from(animations),
+        }
+    }
+
+    /// Says each request that still stands, for a recording that begins now.
+    pub fn restate(&self, say: &mut dyn FnMut(Request)) {
+        for (id, entry) in (0..).zip(&self.entries.0) {
+            let Some(entry) = entry else { continue };
+            if self.wish(id) != Default::default() {
+                say(Request::Wish(id, entry.pin, entry.priority));
+            }
+            if let Some(octave) = entry.prefetch {
+                say(Request::Prefetch(id, octave));
+            }
+            if entry.health != Health::Sound {
+                say(Request::Fail(id));
+            }
+        }
+        for (&(rank, id), &octave) in &self.hints {
+            if self.knows(id) && self.entries[id].has_hint {
+                say(Request::Hint(id, octave, rank));
+            }
+        }
+        self.restate_accounts(say);
+    }
+
+    pub fn wish(&self, id: Id) -> (Option<Octave>, Priority) {
+        (self.entries[id].pin, self.entries[id].priority)
+    }
+
+    #[inline]
     pub fn select(&mut self, id: Id, octave: Octave) {
         let frame = self.clock.frame;
         self.activate(id).select(octave, frame);
@@ -91,15 +164,22 @@ impl Planner {
 
     /// The textures that were selected in this frame or, if there are none yet, in the last one.
     pub fn selected(&self) -> Vec<(Id, Octave)> {
-        let selections = || self.active.iter().filter_map(|&id| Some((id, self.entries[id].selection?)));
-        let frame = selections()
-            .map(|(_, selection)| selection.frame)
-            .max()
-            .filter(|frame| frame + 1 >= self.clock.frame);
-        selections()
-            .filter(|(_, selection)| Some(selection.frame) == frame)
-            .map(|(id, selection)| (id, selection.latest))
-            .collect()
+        let ago = u64::from(self.selected_ago(0).next().is_none());
+        self.selected_ago(ago).collect()
+    }
+
+    /// Those that were last selected so many frames ago.
+    pub fn selected_ago(&self, ago: u64) -> impl Iterator<Item = (Id, Octave)> {
+        self.active_entries().filter_map(move |(id, entry)| {
+            Some((
+                id,
+                entry
+                    .selection
+                    .as_ref()
+                    .filter(|selection| selection.frame + ago == self.clock.frame)?
+                    .latest,
+            ))
+        })
     }
 
     /// Puts these ahead of all but pins, in place of any others, until the frame has ended.

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Pool;
 use super::ring::NONE;
 use crate::detail::Octave;
-use crate::planner::Id;
+use crate::planner::{Id, Request};
 use crate::{Animation, Backend, Error, Handle};
 
 #[derive(Default)]
@@ -95,7 +95,9 @@ impl<B: Backend> Pool<B> {
     pub(super) fn pass_on_animations(&mut self) {
         let mut playing = std::mem::take(&mut self.animations.playing);
         playing.iter_mut().for_each(|(&animation, contents)| *contents = self.contents_of(animation));
-        self.planner.animations = playing.values().cloned().collect();
+        if !self.planner.animations.iter().eq(playing.values()) {
+            self.ask(Request::Animate(playing.values().cloned().collect()));
+        }
         self.animations.playing = playing;
     }
 

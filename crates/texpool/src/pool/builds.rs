@@ -16,7 +16,7 @@ use super::Pool;
 use super::contents::Search;
 use super::meter::Meter;
 use crate::loader::{Item, Job, Order, Parcel, Ticket};
-use crate::planner::{Action, Id, Level};
+use crate::planner::{Action, Id, Level, Request};
 use crate::{Backend, Band, Error, Handle, Shape};
 
 /// The most that one step copies between textures.
@@ -183,7 +183,7 @@ impl<B: Backend> Pool<B> {
         }
         let Some(tenant) = server.map(|slot| &self.tenants[slot]) else {
             // It is only shown until another is ready.
-            self.planner.failed(id);
+            self.ask(Request::Fail(id));
             return self.take_actions();
         };
         self.builds.jobs.push(Job::new(Order {
@@ -213,7 +213,9 @@ impl<B: Backend> Pool<B> {
             Ok(texture) => {
                 (build.texture, self.pressure.has_spared) = (texture, false);
                 self.builds.unborn_bytes -= bytes;
-                self.stats.peak_device_bytes = self.stats.peak_device_bytes.max(self.held_bytes());
+                let held = self.held_bytes();
+                self.stats.peak_device_bytes = self.stats.peak_device_bytes.max(held);
+                self.recorder.iter_mut().for_each(|recorder| recorder.holds(held));
             }
             Err(Error::OutOfMemory) => self.refused(id, bytes),
             // The host has not said so yet, and the texture is not at fault.

@@ -9,7 +9,7 @@ use texpool_formats::Plan;
 use super::ring::NONE;
 use super::{Pool, palette};
 use crate::loader::Digest;
-use crate::planner::{ABSENT, Id, Ladder, Level};
+use crate::planner::{ABSENT, Id, Ladder, Level, Request};
 use crate::{Backend, Error, Event, Handle};
 
 pub struct Content<T> {
@@ -101,6 +101,9 @@ impl<B: Backend> Pool<B> {
             seekers: 0,
         });
         self.planner.insert(id, self.ladders.of(plan, &self.backend));
+        self.recorder
+            .iter_mut()
+            .for_each(|recorder| recorder.load(id, self.planner.ladder(id), &self.backend));
         if self.config.by_pointer {
             self.show(id, None);
         }
@@ -158,13 +161,13 @@ impl<B: Backend> Pool<B> {
 
     /// It keeps its pixels, and nothing joins it.
     fn stop_building(&mut self, id: Id) {
-        self.planner.failed(id);
+        self.ask(Request::Fail(id));
         self.take_actions();
         self.loader.twins().forget(id);
     }
 
     pub(super) fn hide(&mut self, id: Id) {
-        self.planner.hide(id);
+        self.ask(Request::Hide(id));
         self.take_actions();
         self.report_loaded(id);
     }
@@ -181,6 +184,7 @@ impl<B: Backend> Pool<B> {
         self.planner.hide(id);
         self.take_actions();
         self.set_texture(id, None);
+        self.recorder.iter_mut().for_each(|recorder| recorder.release(id));
         let ladder = self.planner.remove(id);
         self.ladders.release(ladder);
         self.contents.all[id as usize] = None;
@@ -192,6 +196,7 @@ impl<B: Backend> Pool<B> {
         let Some(twin) = self.loader.twins().holder(digest).filter(|&twin| twin != id) else {
             return self.restart(id);
         };
+        self.recorder.iter_mut().for_each(|recorder| recorder.duplicate(id));
         for slot in self.members.iter(self.contents[id].first_member).collect::<Vec<_>>() {
             self.set_own(slot, twin);
             self.report(slot);
@@ -260,7 +265,7 @@ impl<B: Backend> Pool<B> {
         if content.search == Search::Done && content.members == 1 && !content.has_pixels() {
             content.search = Search::Due;
         }
-        self.planner.retry(id);
+        self.ask(Request::Retry(id));
         for slot in self.members.iter(self.contents[id].first_member) {
             self.tenants[slot].cannot_serve = false;
             self.catalog.registry.lock().set_broken(self.tenants[slot].handle, false);

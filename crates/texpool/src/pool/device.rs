@@ -39,6 +39,7 @@ impl<B: Backend> Pool<B> {
         }
         self.backend.abandon();
         self.planner.lose_device();
+        self.recorder.iter_mut().for_each(|recorder| recorder.lose_device());
         for id in self.contents.ids() {
             if self.contents[id].texture.is_some() {
                 self.show(id, None);
@@ -102,7 +103,10 @@ impl<B: Backend> Pool<B> {
     fn recover(&mut self) -> Result<(), Error> {
         let deadline = Instant::now() + TAIL_TIME;
         (self.is_lost, self.ladders) = (false, Ladders::default());
-        self.planner.regain_device(|old| self.ladders.of(old.plan, &self.backend));
+        self.planner.regain_device(|_, old| self.ladders.of(old.plan, &self.backend));
+        if let Some(recorder) = &mut self.recorder {
+            recorder.regain_device(self.contents.ids(), &self.planner, &self.backend);
+        }
         self.reconfigure();
         for id in self.contents.ids() {
             self.show(id, None);

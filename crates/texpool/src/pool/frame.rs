@@ -6,7 +6,7 @@ use super::Pool;
 use super::builds::Stop;
 use super::meter::Meter;
 use crate::detail::Octave;
-use crate::planner::{Id, Millis, Planner};
+use crate::planner::{Id, Millis, Request};
 use crate::{Backend, Detail, Error, Handle, Update};
 
 /// Working memory goes back after this long without a build.
@@ -69,17 +69,28 @@ impl<B: Backend> Pool<B> {
         freed?;
         meter.begin(by(75));
         self.loader.receive(&mut self.builds.parcels);
-        tracing::debug_span!("texpool::upload").in_scope(|| self.upload(&mut meter))?;
-        self.plan(|planner, is_lost| if is_lost { planner.skip_frame(now) } else { planner.plan_frame(now) });
+        let uploaded = self.stats.bytes_uploaded;
+        let stop = tracing::debug_span!("texpool::upload").in_scope(|| self.upload(&mut meter))?;
+        if let Some(recorder) = self.recorder.as_mut().filter(|_| stop != Stop::NothingLeft) {
+            recorder.throttled(self.stats.bytes_uploaded - uploaded);
+        }
+        self.plan(Some(now));
         self.end_round(&mut meter, [by(90), by(100)])?;
         Ok(self.builds.len() > 0 || meter.commands > 0)
     }
 
-    /// Returns whether it has changed anything.
-    fn plan(&mut self, plan: impl FnOnce(&mut Planner, bool)) -> bool {
+    /// Plans the end of a frame, or else a round of a wait. Returns whether it has changed anything.
+    fn plan(&mut self, frame_end: Option<Millis>) -> bool {
         let _span = tracing::debug_span!("texpool::plan").entered();
         self.retarget_all();
-        plan(&mut self.planner, self.is_lost);
+        if let Some((recorder, now)) = self.recorder.as_mut().zip(frame_end) {
+            recorder.frame(&self.planner, now);
+        }
+        match frame_end {
+            Some(now) if self.is_lost => self.planner.skip_frame(now),
+            Some(now) => self.planner.plan_frame(now),
+            None => self.planner.plan_wait(),
+        }
         let (has_acted, waiting) = (self.planner.has_actions(), self.builds.complete.len());
         self.take_actions();
         self.swap_in_frames();
@@ -135,6 +146,7 @@ impl<B: Backend> Pool<B> {
         deadline: Option<Instant>,
     ) -> Result<(), Error> {
         let result = self.work_until_done(requests, deadline);
+        self.recorder.iter_mut().for_each(|recorder| recorder.wait(&self.planner));
         if let Err(Error::DeviceLost) = result {
             self.device_lost();
         }
@@ -144,7 +156,7 @@ impl<B: Backend> Pool<B> {
     fn work_until_done(&mut self, requests: &[(Id, Octave)], deadline: Option<Instant>) -> Result<(), Error> {
         let _span = tracing::info_span!("texpool::wait", textures = requests.len()).entered();
         self.was_waiting = true;
-        self.planner.set_awaited(requests);
+        self.ask(Request::Await(requests.to_vec()));
         let (mut plan_below, mut must_block) = (usize::MAX, false);
         while deadline.is_none_or(|deadline| Instant::now() < deadline) {
             let mut meter = Meter::new(WAIT_ROUND_BYTES, self.command_cost);
@@ -159,7 +171,7 @@ impl<B: Backend> Pool<B> {
             let mut has_acted = false;
             if is_planning {
                 self.hear_news(|| true);
-                has_acted = self.plan(|planner, _| planner.plan_wait());
+                has_acted = self.plan(None);
                 plan_below = self.builds.len() / 2 + 1;
             }
             let refusals = self.stats.refusals;
@@ -191,6 +203,7 @@ impl<B: Backend> Pool<B> {
             return Ok(false);
         }
         let finished = self.backend.finished(block)?;
+        self.recorder.iter_mut().for_each(|recorder| recorder.finished(finished));
         let before = self.planner.ledger.retired;
         while meter.step()
             && let Some((texture, bytes)) = self.retirement.pop_finished(finished)
@@ -219,6 +232,7 @@ impl<B: Backend> Pool<B> {
             let fence = self.backend.submit()?;
             self.command_cost.observe(started.elapsed(), meter.commands);
             self.retirement.fence(fence);
+            self.recorder.iter_mut().for_each(|recorder| recorder.submitted(fence));
         }
         self.loader.dispatch(&mut self.builds.jobs, &mut self.builds.emptied);
         Ok(())

@@ -9,6 +9,7 @@ mod frame;
 mod meter;
 mod palette;
 mod pointers;
+mod recording;
 mod retirement;
 mod ring;
 mod start;
@@ -16,7 +17,6 @@ mod switching;
 mod tenants;
 mod wishes;
 
-use std::cmp::Reverse;
 use std::ops::Deref;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -25,7 +25,9 @@ use crate::catalog::Collector;
 use crate::chores::{ChoreThread, Chores};
 use crate::detail::Octave;
 use crate::loader::Loader;
-use crate::planner::{Planner, Settings};
+use crate::order::sort_by_number;
+use crate::planner::{Planner, Request, Settings};
+use crate::trace::Recorder;
 use crate::{
     Allowance, Backend, Catalog, Config, Detail, Error, Handle, Residency, Stats, TextureInfo, Update,
 };
@@ -93,6 +95,7 @@ pub struct Pool<B: Backend> {
     is_lost: bool,
     pressure: Pressure,
     start: Option<Start>,
+    recorder: Option<Box<Recorder>>,
     /// Last, so that it does what the others leave for it as they are dropped.
     _chores: ChoreThread,
 }
@@ -138,6 +141,7 @@ impl<B: Backend> Pool<B> {
             has_rested: true,
             is_lost: false,
             pressure: Pressure::default(),
+            recorder: None,
             _chores: chore_thread,
         })
     }
@@ -186,7 +190,7 @@ impl<B: Backend> Pool<B> {
     pub fn prefetch(&mut self, handle: Handle, detail: Detail) -> Result<(), Error> {
         let id = self.resolve(handle)?;
         let octave = self.octave(id, detail);
-        self.with_frames(handle.index, id).into_iter().for_each(|id| self.planner.prefetch(id, octave));
+        self.with_frames(handle.index, id).into_iter().for_each(|id| self.ask(Request::Prefetch(id, octave)));
         Ok(())
     }
 
@@ -224,6 +228,7 @@ impl<B: Backend> Pool<B> {
     /// Changes [`Config::allowance`].
     pub fn set_allowance(&mut self, allowance: Allowance) {
         self.config.allowance = allowance;
+        self.reconfigure();
     }
 
     /// Once use is under a lowered budget, builds that were planned for the old one must not undo that.
@@ -240,6 +245,7 @@ impl<B: Backend> Pool<B> {
 
     fn reconfigure(&mut self) {
         self.planner.configure(Settings { budget: self.working_budget(), ..Settings::new(&self.config) });
+        self.recorder.iter_mut().for_each(|recorder| recorder.settings(&self.config));
     }
 
     /// How much of a texture is wanted and how much is resident, as of the last `next_frame` or wait.
@@ -283,7 +289,7 @@ impl<B: Backend> Pool<B> {
     pub fn largest(&self, count: usize) -> Vec<(TextureInfo, Residency)> {
         let mut resident = self.contents.ids();
         resident.retain(|&id| self.contents[id].has_pixels());
-        resident.sort_unstable_by_key(|&id| (Reverse(self.contents[id].bytes), id));
+        sort_by_number(&mut resident, |id| u64::MAX - self.contents[id].bytes);
         let described = resident.into_iter().filter_map(|id| {
             let content = &self.contents[id];
             let tenant = self.tenants.get(content.first_viewer).or(self.tenants.get(content.first_member))?;
@@ -303,6 +309,7 @@ impl<B: Backend> Deref for Pool<B> {
 
 impl<B: Backend> Drop for Pool<B> {
     fn drop(&mut self) {
+        _ = self.stop_recording();
         let store = self.catalog.store.clone();
         self.start.take().into_iter().for_each(|start| start.save(&store));
         self.catalog.registry.lock().close();

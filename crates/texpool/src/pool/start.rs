@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Pool;
 use crate::catalog::WeakOrigin;
 use crate::detail::Octave;
+use crate::planner::Request;
 use crate::store::{StartList, Store};
 use crate::{Backend, Config};
 
@@ -45,7 +46,7 @@ impl<B: Backend> Pool<B> {
         };
         let tenant = &self.tenants[slot];
         if let Some((place, octave)) = tenant.origin().key(()).and_then(|key| last_run.take(key.short())) {
-            self.planner.hint(tenant.own, octave, place.into());
+            self.ask(Request::Hint(tenant.own, octave, place.into()));
         }
     }
 

@@ -5,7 +5,7 @@ use super::Pool;
 use super::ring::NONE;
 use crate::Backend;
 use crate::detail::Octave;
-use crate::planner::Id;
+use crate::planner::{Id, Request};
 
 impl<B: Backend> Pool<B> {
     pub(super) fn begin_switch(&mut self, slot: u32) {
@@ -40,7 +40,7 @@ impl<B: Backend> Pool<B> {
         if let Some(id) = own_of_supplier(self).filter(|&id| id != NONE && id != self.tenants[slot].wants) {
             self.set_wants(slot, id);
             if self.contents.get(self.tenants[slot].shows).is_some_and(|old| old.has_pixels()) {
-                self.planner.prefetch(id, 0);
+                self.ask(Request::Prefetch(id, 0));
             }
         }
         self.tenants[slot].wants
@@ -55,12 +55,12 @@ impl<B: Backend> Pool<B> {
         }
         if old != NONE {
             if id != NONE {
-                self.planner.inherit(id, old);
+                self.ask(Request::Inherit { heir: id, from: old });
             }
             self.contents[old].seekers -= 1;
             self.apply_wishes(old);
             if self.contents[old].seekers == 0 {
-                self.planner.neglect(old);
+                self.ask(Request::Neglect(old));
                 self.tidy(old);
             }
         }

@@ -7,7 +7,7 @@ use super::meter::Meter;
 use super::ring::NONE;
 use crate::catalog::{News, Origin, Report};
 use crate::detail::Octave;
-use crate::planner::Id;
+use crate::planner::{Id, Request};
 use crate::{Backend, Error, Event, Handle, Update};
 
 /// A live handle. Each of its three contents may be [`NONE`].
@@ -201,7 +201,7 @@ impl<B: Backend> Pool<B> {
             // A wait moves on to what is beneath.
             self.retarget(slot);
             if self.planner.knows(wants) {
-                self.planner.stop_awaiting(wants);
+                self.ask(Request::StopAwaiting(wants));
             }
         }
         self.begin_switch(slot);

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Pool;
 use super::ring::NONE;
 use crate::detail::Octave;
-use crate::planner::Id;
+use crate::planner::{Id, Request};
 use crate::{Backend, Detail, Error, Handle, Owner, Priority};
 
 /// By content, with the slot that wishes it.
@@ -62,7 +62,7 @@ impl<B: Backend> Pool<B> {
     /// textures make up for that.
     pub fn set_owner_cap(&mut self, owner: Owner, bytes: Option<u64>) -> Result<(), Error> {
         let handles = self.catalog.registry.lock().owned_textures(owner).ok_or(Error::Stale)?;
-        self.planner.set_cap(owner, bytes);
+        self.ask(Request::Cap(owner, bytes));
         let contents: Vec<Id> =
             handles.into_iter().filter_map(|handle| self.tenant(handle)).map(|tenant| tenant.own).collect();
         self.wishes.uncharged.extend(contents);
@@ -130,8 +130,9 @@ impl<B: Backend> Pool<B> {
             }
             _ => Priority::Normal,
         };
-        self.planner.set_pin(id, pin);
-        self.planner.set_priority(id, priority);
+        if self.planner.wish(id) != (pin, priority) {
+            self.ask(Request::Wish(id, pin, priority));
+        }
     }
 
     pub(super) fn recharge(&mut self, id: Id) {
@@ -141,17 +142,15 @@ impl<B: Backend> Pool<B> {
     }
 
     pub(super) fn apply_charges(&mut self) {
-        let mut registry = self.catalog.registry.lock();
-        std::mem::take(&mut registry.released_owners)
-            .into_iter()
-            .for_each(|owner| self.planner.set_cap(owner, None));
+        let released = std::mem::take(&mut self.catalog.registry.lock().released_owners);
+        released.into_iter().for_each(|owner| self.ask(Request::Cap(owner, None)));
         for id in std::mem::take(&mut self.wishes.uncharged) {
             if let Some(content) = self.contents.get(id) {
-                let members = self.members.iter(content.first_member);
-                self.planner.charge(
-                    id,
-                    members.flat_map(|slot| registry.holders(self.tenants[slot].handle)).collect(),
-                );
+                let (members, registry) =
+                    (self.members.iter(content.first_member), self.catalog.registry.lock());
+                let holders = members.flat_map(|slot| registry.holders(self.tenants[slot].handle)).collect();
+                drop(registry);
+                self.ask(Request::Charge(id, holders));
             }
         }
     }

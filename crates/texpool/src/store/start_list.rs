@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::cache::FileKind;
 use super::{Key, Store};
 use crate::detail::Octave;
+use crate::order::sort_by_number;
 
 const MAX_ENTRIES: usize = 1 << 16;
 const ENTRY_BYTES: usize = 9;
@@ -32,10 +33,12 @@ impl StartList {
 
     pub fn write(self, store: &Store, program: &str) -> io::Result<()> {
         let Some(cache) = &store.cache else { return Ok(()) };
-        let mut entries: Vec<_> = self.0.into_iter().collect();
-        entries.sort_unstable_by_key(|&(_, (place, _))| place);
-        let bytes: Vec<u8> = entries
-            .iter()
+        let entries: Vec<_> = self.0.into_iter().collect();
+        let mut order: Vec<u32> = (0..entries.len() as u32).collect();
+        sort_by_number(&mut order, |index| entries[index as usize].1.0.into());
+        let bytes: Vec<u8> = order
+            .into_iter()
+            .map(|index| &entries[index as usize])
             .flat_map(|&(key, (_, octave))| key.to_le_bytes().into_iter().chain([octave]))
             .collect();
         let key = Key::of(program);

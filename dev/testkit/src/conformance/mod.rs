@@ -11,6 +11,7 @@ pub mod layers;
 pub mod modding;
 pub mod pixels;
 pub mod pointers;
+pub mod recording;
 pub mod simulation;
 pub mod storing;
 pub mod streaming;
@@ -115,6 +116,8 @@ macro_rules! conformance_suite {
                 explaining::each_limit_on_detail_is_named_and_its_remedy_works,
                 explaining::the_layer_and_the_sharers_are_named,
                 explaining::failures_of_files_and_devices_are_named,
+                recording::a_replay_has_the_peak_of_the_recorded_run,
+                recording::a_recording_that_is_never_finished_has_every_frame,
                 pointers::two_names_never_share_a_pointer,
                 pointers::binding_a_pointer_asks_for_full_detail,
                 modding::a_pack_from_a_path_costs_its_texels_once,

@@ -72,7 +72,7 @@ fn the_ceiling_holds_and_nothing_leaks() {
             resting.parked_bytes,
         ];
         assert_eq!(
-            (left, planner.active.len() + resting.detail.len() + resting.tails.len()),
+            (left, planner.active.len() + resting.queues().flatten().count()),
             ([0; 5], 0),
             "seed {seed}"
         );

@@ -194,3 +194,55 @@ fn a_ladder_skips_levels_that_the_device_refuses_unless_decoding_them_saves_memo
     assert_eq!([1, 3].map(|level| ladder.shape_at(level).format), [Format::Bc1, Format::Rgba8]);
     assert_eq!([None, Some(1000), Some(999), Some(300), Some(0)].map(|cap| ladder.cap(cap)), [0, 0, 1, 3, 9]);
 }
+
+#[test]
+fn what_has_left_the_view_makes_way_at_once_and_is_not_read_again() {
+    // Room for one of the two.
+    let mut world = World::with_textures(2 * MIB, 2, 1024);
+    world.look_at([(0, 10)]);
+    world.run(40);
+    world.look_at([(1, 10)]);
+    world.run(10);
+    assert_eq!(world.level(1), Some(0));
+    world.remove(1);
+    assert_eq!(built(&world.actions_in(30)), []);
+}
+
+#[test]
+fn a_short_budget_goes_to_the_texels_that_cost_least() {
+    // Both have level 2 for 0.4 MiB. Then 0.6 MiB complete the BC1, and 1 MiB is one level of the other.
+    let mut world = World::new(1_800_000);
+    world.add(0, Shape::flat(1024, 1024, Format::Rgba8));
+    world.add(1, Shape::flat(1024, 1024, Format::Bc1));
+    world.look_at([(0, 10), (1, 10)]);
+    world.run(60);
+    assert_eq!(world.levels(), [2, 0]);
+}
+
+#[test]
+fn a_loop_that_nearly_fits_is_not_read_whole_each_time() {
+    // Room for 16 of the 20. Giving up the longest idle would read all 20 in every lap.
+    let mut world = World::with_textures(23 * MIB, 20, 1024);
+    let reads = [(); 4].map(|()| {
+        let mut look = |id| {
+            world.look_at([(id, 10)]);
+            built(&world.actions_in(15)).iter().filter(|&&(_, level)| level == 0).count()
+        };
+        (0..20).map(&mut look).sum::<usize>()
+    });
+    assert!(reads[0] == 20 && reads[3] <= 7, "{reads:?}");
+    world.look_at([]);
+    world.run_seconds(31);
+    assert_eq!(world.used(), 0, "what does not come back still expires");
+}
+
+#[test]
+fn the_tails_of_what_was_large_on_screen_go_last() {
+    let mut world = World::with_textures(2 * MIB, 401, 1024);
+    world.configure(|settings| settings.idle_limit = None);
+    for view in [vec![(0, 9)], (1..300).map(|id| (id, 6)).collect(), vec![(400, 10)]] {
+        world.look_at(view);
+        world.run(60);
+    }
+    assert_eq!([0, 1, 400].map(|id| world.level(id)), [Some(4), None, Some(0)]);
+}
