@@ -83,13 +83,14 @@ impl Workshop {
     }
 }
 
+/// The sanitisers fail a program that leaks.
 #[test]
 fn linux() {
     let workshop = Workshop::new("");
     workshop.assert_exports(r#"nm --dynamic --defined-only --just-symbols "$SDK/lib/libtexpool.so""#, false);
-    workshop.run(r#"cc $CFLAGS "$CRATE/tests/contracts.c" $(pkg-config --cflags --libs texpool) -Wl,-rpath,"$SDK/lib" -o contracts"#);
+    workshop.run(r#"cc $CFLAGS -fsanitize=address "$CRATE/tests/contracts.c" $(pkg-config --cflags --libs texpool) -Wl,-rpath,"$SDK/lib" -o contracts"#);
     assert_eq!(workshop.run("./contracts car.txd skïn.txd"), "all hold\n");
-    workshop.build_examples("");
+    workshop.build_examples("-DCMAKE_EXE_LINKER_FLAGS=-fsanitize=leak");
     assert_eq!(workshop.run("./opengl ramp.png"), "400x500, 9 levels, middle 100 125 7\n");
     assert_eq!(
         workshop.run(r#"python3 "$CRATE/examples/first_texel.py" "$SDK/lib/libtexpool.so" car.txd"#),

@@ -6,6 +6,8 @@ use clap::Command;
 const EXAMPLES: &[(&str, &str)] = &[
     ("fly pack --budget 48MiB", "See a pack streamed within 48 MiB"),
     ("fly --headless --screenshot city.png", "Draw the generated city with no window"),
+    ("fly --feedback --tint", "Stream only what the GPU samples, and tint what lacks detail"),
+    ("fly pack --headless --record flight.trace", "Record a flight's demand"),
     ("inspect pack/car.txd", "List a dictionary's textures"),
     ("inspect pack --json", "List those of a folder, for a script"),
     ("extract pack/car.txd --out pictures", "Write each texture as a PNG"),
@@ -18,6 +20,8 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("cache info", "Show where the cache is and how large"),
     ("cache clear", "Empty it"),
     ("replay flight.trace --budget 64MiB", "See how recorded demand fares within 64 MiB"),
+    ("replay flight.trace --svg budget.svg", "Find the smallest budget that is enough, and draw the curve"),
+    ("replay flight.trace --disk 80MB --seek 8", "Try a hard disk"),
     ("completions bash", "Print the script that bash reads with `source`"),
     ("completions fish", "Print the one for ~/.config/fish/completions/texpool.fish"),
 ];

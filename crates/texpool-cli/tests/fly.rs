@@ -159,6 +159,22 @@ fn bad_files_are_named_and_the_others_go_on() {
 }
 
 #[test]
+fn a_recorded_flight_replays_with_its_peak() {
+    let pack = Folder::new();
+    for seed in 0..12 {
+        pack.write(&format!("{seed}.dds"), &Fixture::new(seed, 512, 512, Format::Bc1).dds());
+    }
+    let trace = pack.path().join("flight.trace");
+    let arguments = ["--frames", "40", "--backend", "software", "--record", trace.to_str().unwrap()];
+    let flown = headless(&[pack.path()], &arguments).report["peak_device_bytes"].as_f64().unwrap();
+    let mut replay = Command::new(env!("CARGO_BIN_EXE_texpool"));
+    let output = replay.arg("replay").arg(&trace).args(["--budget", "64MiB", "--json"]).output().unwrap();
+    let document: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let replayed = document["runs"][0]["peak_device_bytes"].as_f64().unwrap();
+    assert!(flown > 100_000.0 && (replayed / flown - 1.0).abs() < 0.25, "{replayed} against {flown}");
+}
+
+#[test]
 fn wrong_usage_has_status_2() {
     for arguments in [["--budget", "lots"], ["--backend", "glide"], ["--frames", "0"]] {
         assert_eq!(fly(&Folder::new()).args(arguments).output().unwrap().status.code(), Some(2));

@@ -197,7 +197,7 @@ fn a_buffer_is_spilled_unnamed_and_encrypted_and_nothing_of_it_is_cached() {
     };
     let bytes = fs::read(spill).unwrap();
     let blocks: std::collections::HashSet<_> =
-        bytes[..2 << 20].as_chunks::<16>().0.iter().filter(|block| **block != [0; 16]).collect();
+        bytes.as_chunks::<16>().0.iter().filter(|block| **block != [0; 16]).collect();
     assert!(blocks.len() > 130_000 && !bytes.windows(8).any(|window| window == b"key!key!"));
     let (blocks, spilled) = (spill.metadata().unwrap().blocks(), pool.stats().spilled_bytes);
     assert_eq!(spill.metadata().unwrap().nlink(), 0);

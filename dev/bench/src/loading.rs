@@ -54,6 +54,26 @@ fn measure<const N: usize>(
     Ok(variants.into_iter().zip(medians).collect())
 }
 
+/// Inputs that nothing was tuned to.
+pub fn run_awkward(table: &mut Table) -> Result<()> {
+    for (work, pack, is_cold) in [
+        ("3 DDS of 16,384 a side, 512 MiB", "huge", false),
+        ("100 cubes, 400 MiB", "cubes", false),
+        ("100 DDS, 400 MiB, cold page cache", "large", true),
+        ("10,000 small DDS, cold page cache", "small", true),
+    ] {
+        let [ours, usual, limit] = interleave(5, ["wait", "usual", "limit"], |variant| {
+            if is_cold {
+                packs::drop_from_page_cache(pack)?;
+            }
+            probe::run(&["load", variant, pack])
+        })?;
+        table.add(work, ours["ms"], Some(("usual", usual["ms"])), "ms", Goal::Faster(2.0));
+        table.add("", ours["ms"], Some(("limit", limit["ms"])), "ms", Goal::None);
+    }
+    Ok(())
+}
+
 pub fn run_images(table: &mut Table) -> Result<()> {
     for (pack, times) in [("png", 3.0), ("jpeg", 5.0)] {
         let [image, wait] = interleave(5, ["image", "wait"], |variant| probe::run(&["load", variant, pack]))?;
@@ -96,7 +116,7 @@ pub fn probe(variant: &str, pack: &str) -> Result<Figures> {
     }
     gpu.finish()?;
     let time = milliseconds(started.elapsed());
-    let is_dds = matches!(pack, "large" | "small");
+    let is_dds = !matches!(pack, "png" | "jpeg");
     let bytes = |index| {
         if is_dds { packs::fixture(pack, index).shape } else { Shape::flat(2048, 2048, Format::Rgba8) }
             .bytes()
@@ -135,7 +155,7 @@ fn load_image(gpu: &Gpu, path: &PathBuf) -> Result<(wgpu::TextureView, Vec<u8>)>
             image::imageops::resize(&level, level.width() / 2, level.height() / 2, image::imageops::Triangle);
         bytes.extend(level.as_raw());
     }
-    Ok((upload(gpu, size, wgpu::TextureFormat::Rgba8UnormSrgb, &bytes), bytes))
+    Ok((upload(gpu, &descriptor(size, wgpu::TextureFormat::Rgba8UnormSrgb), &bytes), bytes))
 }
 
 /// What Bevy does, less a clone that it also makes.
@@ -146,23 +166,15 @@ fn load_whole(gpu: &Gpu, path: &PathBuf) -> Result<(wgpu::TextureView, Vec<u8>)>
         Some(ddsfile::D3DFormat::DXT5) => wgpu::TextureFormat::Bc3RgbaUnormSrgb,
         other => bail!("unexpected format {other:?}"),
     };
-    Ok((upload(gpu, (dds.get_width(), dds.get_height()), format, &dds.data), dds.data))
+    let mut descriptor = descriptor((dds.get_width(), dds.get_height()), format);
+    descriptor.size.depth_or_array_layers = dds.get_num_array_layers();
+    Ok((upload(gpu, &descriptor, &dds.data), dds.data))
 }
 
-fn upload(
-    gpu: &Gpu,
-    (width, height): (u32, u32),
-    format: wgpu::TextureFormat,
-    levels: &[u8],
-) -> wgpu::TextureView {
-    gpu.device
-        .create_texture_with_data(
-            &gpu.queue,
-            &descriptor((width, height), format),
-            TextureDataOrder::LayerMajor,
-            levels,
-        )
-        .create_view(&Default::default())
+fn upload(gpu: &Gpu, descriptor: &wgpu::TextureDescriptor, levels: &[u8]) -> wgpu::TextureView {
+    let texture =
+        gpu.device.create_texture_with_data(&gpu.queue, descriptor, TextureDataOrder::LayerMajor, levels);
+    texture.create_view(&Default::default())
 }
 
 pub fn descriptor(
@@ -225,7 +237,11 @@ pub fn last_row(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Vec<u8>> {
         ..texture.as_image_copy()
     };
     let target = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout: Default::default() };
-    encoder.copy_texture_to_buffer(source, target, wgpu::Extent3d { height: block, ..texture.size() });
+    encoder.copy_texture_to_buffer(
+        source,
+        target,
+        wgpu::Extent3d { width: texture.width(), height: block, depth_or_array_layers: 1 },
+    );
     encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., Result::unwrap);
     gpu.queue.submit([encoder.finish()]);
     gpu.finish()?;

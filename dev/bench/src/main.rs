@@ -19,6 +19,7 @@ mod packs;
 mod probe;
 mod replaying;
 mod ring;
+mod scaling;
 mod storing;
 mod table;
 
@@ -52,6 +53,7 @@ fn main() -> Result<()> {
             ["rounds"] => modding::probe_rounds()?,
             ["layers", files] => modding::probe_layers(files.parse()?)?,
             ["watch"] => modding::probe_watch()?,
+            ["many", tenths] => scaling::probe(tenths.parse()?)?,
             ["scale"] => frames::probe_scale()?,
             ["stream", backend, pack] => frames::probe_stream(backend, pack)?,
             ["psnr", first, second] => flying::probe_psnr(first, second),
@@ -65,10 +67,12 @@ fn main() -> Result<()> {
     }
 
     type Group = fn(&mut Table) -> Result<()>;
-    let groups: [(&str, Group); 16] = [
+    let groups: [(&str, Group); 18] = [
         ("load", loading::run),
         ("images", loading::run_images),
+        ("awkward", loading::run_awkward),
         ("open", opening::run),
+        ("scale", scaling::run),
         ("convert", converting::run),
         ("encode", encoding::run),
         ("store", storing::run),

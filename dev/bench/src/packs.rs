@@ -22,11 +22,20 @@ pub fn files(pack: &str) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// The texture in a file of the large or the small pack.
+pub fn drop_from_page_cache(pack: &str) -> Result<()> {
+    rustix::fs::sync();
+    let forget =
+        |path| Ok(rustix::fs::fadvise(std::fs::File::open(path)?, 0, None, rustix::fs::Advice::DontNeed)?);
+    files(pack)?.into_iter().try_for_each(forget)
+}
+
+/// The texture in a file of a DDS pack.
 pub fn fixture(pack: &str, index: u32) -> Fixture {
     match (pack, index % 2) {
         ("large", 0) => Fixture::new(index, 2048, 2048, Format::Bc1),
         ("large", _) => Fixture::new(index, 2048, 2048, Format::Bc3),
+        ("huge", _) => Fixture::new(index, 16_384, 16_384, Format::Bc1),
+        ("cubes", _) => Fixture::new(index, 1024, 1024, Format::Bc1).cube(),
         (_, size) => Fixture::new(index, 64 << size, 64 << size, Format::Bc1),
     }
 }
@@ -100,6 +109,8 @@ pub fn write() -> Result<Figures> {
     for (pack, count) in [
         ("large", 100),
         ("small", 10_000),
+        ("huge", 3),
+        ("cubes", 100),
         ("tiny", 1),
         ("dictionaries", 100),
         ("txd", 10_000),

@@ -35,15 +35,9 @@ const HEADLESS_FRAMES: u64 = 600;
 const DEFAULT_SCREENSHOT: &str = "texpool-fly.png";
 /// In a window, the keys can raise the budget to this many times what it began as.
 const HEAP_HEADROOM: u64 = 8;
-const EXAMPLES: &str = "\
-Examples:
-  texpool fly                              fly through a generated pack
-  texpool fly mods/ --budget 32MiB --tint  see which of your textures a small budget blurs
-  texpool fly --feedback                   stream only what the GPU samples
-  texpool fly cars.img --headless --frames 300 --screenshot last.png --json";
 
 #[derive(clap::Args)]
-#[command(after_help = format!("{EXAMPLES}\n\n{}", window::KEYS))]
+#[command(after_help = window::KEYS)]
 pub struct Options {
     /// Texture files, archives or folders [default: a generated pack]
     paths: Vec<PathBuf>,
@@ -68,6 +62,9 @@ pub struct Options {
     /// Ask for the detail that the GPU samples, and not for what each wall's bounds suggest
     #[arg(long)]
     feedback: bool,
+    /// Record the flight's demand, for `texpool replay`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     /// Tint textures by how much detail they lack
     #[arg(long)]
     tint: bool,
@@ -166,6 +163,7 @@ impl Plan<'_> {
         config.watch_files = self.window.is_some();
         let mut flight = Flight::new(renderer, backend, config, &self.paths, failures)?;
         flight.is_tinted = self.options.tint;
+        self.options.record.iter().try_for_each(|trace| flight.pool.record(trace))?;
         let frames =
             self.options.frames.unwrap_or(if self.window.is_some() { u64::MAX } else { HEADLESS_FRAMES });
         let mut camera = Camera::on_path(0);
@@ -186,6 +184,7 @@ impl Plan<'_> {
             std::thread::sleep(FRAME_TIME.saturating_sub(started.elapsed()));
         }
         flight.settle(&camera, failures)?;
+        flight.pool.stop_recording().unwrap_or_else(|error| failures.report(error));
         if let Some(path) = self.screenshot {
             let rgb: Vec<u8> =
                 flight.picture(&camera)?.chunks(4).flat_map(|pixel| &pixel[..3]).copied().collect();

@@ -14,15 +14,7 @@ use texpool::{Scenario, Trace};
 use crate::output::{self, note};
 use curve::Curve;
 
-const EXAMPLES: &str = "\
-Examples:
-  texpool fly --headless --record run.trace        Record a trace; any host can
-  texpool replay run.trace --svg budget.svg        Find the smallest budget that is enough, and draw the curve
-  texpool replay run.trace --budget 32MiB 64MiB    Try these budgets
-  texpool replay run.trace --disk 80MB --seek 8    Try a hard disk";
-
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
 pub struct Options {
     /// A file that a pool has recorded
     trace: PathBuf,

@@ -2,19 +2,8 @@
 
 use texpool::{Detail, LoadOptions};
 use texpool_testkit::{Folder, process};
-use windows::Win32::System::Memory::{MEM_FREE, MEMORY_BASIC_INFORMATION, VirtualQuery};
 
 use super::*;
-
-fn address_space() -> usize {
-    let (mut address, mut used, mut region) = (0, 0, MEMORY_BASIC_INFORMATION::default());
-    // SAFETY: the address is only asked about, and the other pointer is to a live struct of that size.
-    while unsafe { VirtualQuery(Some(address as _), &mut region, size_of_val(&region)) } > 0 {
-        used += if region.State == MEM_FREE { 0 } else { region.RegionSize };
-        address += region.RegionSize;
-    }
-    used
-}
 
 /// 100 PNG files are loaded and released 100 times (mtasa-blue 4554). A round is 13 MiB of texels.
 #[test]
@@ -34,7 +23,7 @@ fn address_space_and_memory_level_off() {
             );
             pool.next_frame().unwrap();
         }
-        (address_space(), process::memory_bytes())
+        (process::address_space_bytes(), process::memory_bytes())
     };
     let (early, late) = (run(10), run(90));
     assert!(late.0 < early.0 + (32 << 20) && late.1 < early.1 + (32 << 20), "from {early:?} to {late:?}");

@@ -6,13 +6,13 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32};
 
-use super::MAX_TEXTURES;
+// The model checker supplies its own of these.
+use super::atomic::*;
+use super::{MAX_TEXTURES, SLOTS_A_PAGE as PAGE};
 use crate::detail::{OCTAVES, Octave};
 use crate::{Detail, Handle};
 
-const PAGE: usize = 1024;
 const END: u32 = u32::MAX;
 
 /// Smaller sizes on screen count as this one, which is within every texture's tail.
@@ -71,7 +71,7 @@ impl Demand {
     fn page(&self, index: u32) -> &Page {
         let new = || Page {
             slots: std::array::from_fn(|_| Slot::default()),
-            next_new: [const { AtomicU32::new(END) }; PAGE],
+            next_new: std::array::from_fn(|_| AtomicU32::new(END)),
         };
         self.pages[index as usize / PAGE].get_or_init(|| Box::new(new()))
     }

@@ -2,6 +2,8 @@
 
 mod contents;
 mod demand;
+#[cfg(test)]
+mod demand_model;
 mod layers;
 mod names;
 mod options;
@@ -12,7 +14,7 @@ mod rules;
 mod watch;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, atomic};
 
 use parking_lot::Mutex;
 use texpool_formats::{Image, Sampling, Source, Textures};
@@ -34,6 +36,7 @@ use watch::Watcher;
 
 /// The most textures that one pool holds at a time.
 pub const MAX_TEXTURES: usize = 1 << 22;
+const SLOTS_A_PAGE: usize = 1024;
 
 /// What a texture's header says.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -13,6 +13,7 @@ pub mod pixels;
 pub mod pointers;
 pub mod recording;
 pub mod simulation;
+pub mod soak;
 pub mod storing;
 pub mod streaming;
 mod trial;
@@ -150,6 +151,7 @@ macro_rules! conformance_suite {
                 modding::an_exotic_format_leaves_the_original,
                 modding::a_right_sized_pack_shows,
                 modding::a_heavy_pack_is_tried_again_after_room_is_made,
+                soak::a_long_run_levels_off,
                 simulation::random_operations_and_faults_keep_every_promise
             );
         }

@@ -1,6 +1,30 @@
 //! What this process holds, as the system sees it.
 
+#[cfg(windows)]
+mod windows;
+
 use std::path::{Path, PathBuf};
+
+#[cfg(windows)]
+pub use windows::{address_space_bytes, file_count, thread_count};
+
+/// All that it has mapped or reserved.
+#[cfg(not(windows))]
+pub fn address_space_bytes() -> u64 {
+    memory_stats::memory_stats().expect("the system tells").virtual_mem as u64
+}
+
+/// Its threads, or 0 on macOS.
+#[cfg(not(windows))]
+pub fn thread_count() -> u64 {
+    std::fs::read_dir("/proc/self/task").map_or(0, Iterator::count) as u64
+}
+
+/// Its open files.
+#[cfg(not(windows))]
+pub fn file_count() -> u64 {
+    std::fs::read_dir("/dev/fd").expect("the system tells").count() as u64
+}
 
 /// Its resident memory.
 pub fn memory_bytes() -> u64 {
