@@ -67,10 +67,13 @@ impl Density {
             Some(bevy::mesh::Indices::U32(indices)) => indices[at] as usize,
             None => at,
         };
-        // A prime stride does not fall in step with a grid.
-        let stride = if count <= SAMPLED_TRIANGLES || count.is_multiple_of(7919) { 1 } else { 7919 };
+        // Steps of the golden ratio spread evenly, and do not fall in step with a grid.
+        let pick = |sample: usize| match count {
+            ..=SAMPLED_TRIANGLES => sample,
+            _ => ((sample as f64 * std::f64::consts::GOLDEN_RATIO).fract() * count as f64) as usize,
+        };
         let triangles: Vec<[usize; 3]> = (0..count.min(SAMPLED_TRIANGLES))
-            .map(|sample| [0, 1, 2].map(|corner| vertex(sample * stride % count * step + corner)))
+            .map(|sample| [0, 1, 2].map(|corner| vertex(pick(sample) * step + corner)))
             .filter(|corners| corners.iter().all(|&corner| corner < positions.len()))
             .collect();
         let stretch_of = |channel: MeshVertexAttribute| match mesh.try_attribute_option(channel) {

@@ -62,8 +62,10 @@ impl Images {
 
     fn insert(&mut self, id: AssetId<Image>, entry: Entry) {
         let entry = match self.remove(id) {
-            // A file that has not changed gives the same handle again, and the pool's settings for that stand.
-            Some(old) if old.ticket.handle == entry.ticket.handle => Entry { sampler: entry.sampler, ..old },
+            // The pool's settings stand if it gives the same handle again. It may have seen an edit first.
+            Some(old) if old.ticket.handle == entry.ticket.handle => {
+                Entry { sampler: entry.sampler, ticket: entry.ticket, ..old }
+            }
             Some(Entry { was_shown, is_partial, .. }) => Entry { was_shown, is_partial, ..entry },
             None => entry,
         };

@@ -514,7 +514,7 @@ TexpoolStatus texpool_load_bytes(const struct TexpoolPool *pool, const char *nam
 // The same for texels without a header: each layer in turn, with its levels tightly packed from the largest.
 TexpoolStatus texpool_load_texels(const struct TexpoolPool *pool, const char *name, const struct TexpoolShape *shape, const void *bytes, size_t length, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
 
-// The same from your own source, which is copied.
+// The same from your own source. Only the struct is copied: what it reads must last until `release` runs.
 TexpoolStatus texpool_load_source(const struct TexpoolPool *pool, const char *name, const struct TexpoolSource *source, const struct TexpoolLoadOptions *options, TexpoolTexture *texture);
 
 // Undoes one of an owner's loads. After the last, the handle is stale.

@@ -200,7 +200,7 @@ pub unsafe extern "C" fn texpool_load_texels(
     })
 }
 
-/// The same from your own source, which is copied.
+/// The same from your own source. Only the struct is copied: what it reads must last until `release` runs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn texpool_load_source(
     pool: Option<&TexpoolPool>,

@@ -5,7 +5,8 @@ use bytesize::ByteSize;
 use serde_json::json;
 use texpool::Cache;
 
-use crate::{fly, output};
+use crate::output::{self, counted, printable};
+use crate::{fly, saving};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -36,17 +37,18 @@ pub fn run(options: &Options) -> Result<()> {
         let Ok(metadata) = path.metadata() else { continue };
         (files, bytes) = (files + 1, bytes + metadata.len());
         if is_clearing {
-            std::fs::remove_file(&path).with_context(|| format!("cannot remove {path:?}"))?;
+            std::fs::remove_file(&path).with_context(|| saving::cannot("remove", &path))?;
         }
     }
     let (size, limit) = (ByteSize(bytes), ByteSize(cache.limit()));
+    let (count, place) = (counted(files, "file"), printable(folder));
     if options.json {
         output::print_json(
             &json!({ "folder": folder.to_string_lossy(), "files": files, "bytes": bytes, "limit_bytes": cache.limit() }),
         )
     } else if is_clearing {
-        output::print(&format!("Removed {files} files, {size}, from {folder:?}."))
+        output::print(&format!("Removed {count}, {size}, from {place}."))
     } else {
-        output::print(&format!("{folder:?} holds {files} files, {size}. Its limit is {limit}."))
+        output::print(&format!("{place} holds {count}, {size}. Its limit is {limit}."))
     }
 }

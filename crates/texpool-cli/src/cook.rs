@@ -66,7 +66,8 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
         output::print_json(&json!({ "textures": textures, "cooked": cooked, "cache_bytes": bytes }))
     } else {
         output::print(&format!(
-            "{textures} textures are ready, of which {cooked} needed cooking. The cache holds {}.",
+            "{cooked} of {} needed cooking. The cache holds {}.",
+            output::counted(textures, "texture"),
             ByteSize(bytes)
         ))
     }

@@ -75,7 +75,7 @@ pub fn read_back(
         let (sender, mapped) = std::sync::mpsc::channel();
         encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
         queue.submit([encoder.finish()]);
-        device.poll(wgpu::PollType::wait_indefinitely())?;
+        texpool_wgpu::poll(device, wgpu::PollType::wait_indefinitely())?;
         mapped.recv()??;
         buffer
             .get_mapped_range(..)

@@ -1,4 +1,5 @@
 use std::fmt::Display;
+use std::path::Path;
 
 use crate::output::{ERROR, note};
 
@@ -15,4 +16,9 @@ impl Failures {
     pub fn count(&self) -> usize {
         self.0
     }
+}
+
+/// `texture` is empty for the file as a whole.
+pub fn file_error(path: &Path, texture: &str, cause: impl Into<String>) -> texpool::Error {
+    texpool::Error::file(path, texture, std::io::Error::other(cause.into()))
 }

@@ -13,6 +13,7 @@ mod inputs;
 mod inspect;
 mod output;
 mod replay;
+mod saving;
 mod shrink;
 mod whole_file;
 

@@ -1,4 +1,4 @@
-//! What commands write: text, JSON, progress and pictures.
+//! What commands write: text, JSON and progress.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -23,12 +23,8 @@ pub fn print(text: &str) -> Result<()> {
     unless_closed(writeln!(anstream::stdout(), "{text}"))
 }
 
-pub fn print_json(document: &serde_json::Value) -> Result<()> {
-    print_as_json(document)
-}
-
 /// Streams the document, which may be too large to build in memory.
-pub fn print_as_json(document: &impl Serialize) -> Result<()> {
+pub fn print_json(document: &impl Serialize) -> Result<()> {
     let mut out = BufWriter::with_capacity(64 << 10, std::io::stdout().lock());
     // JSON lets the upper control characters stand raw, and terminals obey them.
     let escaping =
@@ -92,20 +88,4 @@ pub fn spell_out(name: &str) -> String {
 /// It shows only on a terminal.
 pub fn progress(files: usize) -> ProgressBar {
     ProgressBar::new(files as u64).with_finish(ProgressFinish::AndClear)
-}
-
-/// `texels` are RGB or RGBA.
-pub fn write_png(path: &Path, width: u32, height: u32, texels: &[u8]) -> Result<()> {
-    let mut encoder = png::Encoder::new(BufWriter::new(std::fs::File::create(path)?), width, height);
-    encoder.set_color(if texels.len() / width as usize == 3 * height as usize {
-        png::ColorType::Rgb
-    } else {
-        png::ColorType::Rgba
-    });
-    encoder.set_compression(png::Compression::Fast);
-    let mut writer = encoder.write_header()?;
-    let mut stream = writer.stream_writer_with_size(256 << 10)?;
-    stream.write_all(texels)?;
-    stream.finish()?;
-    Ok(writer.finish()?)
 }

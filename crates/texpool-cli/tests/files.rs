@@ -111,6 +111,18 @@ fn extract_never_overwrites_an_input() {
 }
 
 #[test]
+fn extract_replaces_its_own_pictures_and_spares_one_that_was_painted_on() {
+    let (home, painted) = (Folder::new(), png(1, 1, &[1, 2, 3, 4]));
+    home.write("a.dds", &Fixture::new(1, 4, 4, Format::Bc1).dds());
+    let extract =
+        |level| texpool(home.path(), &[&["extract", "a.dds", "--out", "out", "--json", "--level", level]]).1;
+    let [first, second] = ["0", "1"].map(|level| extract(level).remove(0));
+    assert!(first["png"] == "a_dds.png" && second == first && picture(home.path(), &second).width == 2);
+    let path = home.write("out/a_dds.png", &painted);
+    assert!(extract("0")[0]["png"] == "a_dds-2.png" && std::fs::read(path).unwrap() == painted);
+}
+
+#[test]
 fn the_corpus_comes_out_right_every_way() {
     let (home, files) = (Folder::new(), corpus::files());
     let paths: Vec<&str> = files.iter().map(|(path, _)| path.to_str().unwrap()).collect();

@@ -128,6 +128,9 @@ impl Offscreen {
                 null_mut(),
             )?;
             let (target, back_buffer) = (target.ok_or(E_POINTER)?, device.GetRenderTarget(0)?);
+            // A depth buffer may not be smaller than the target, even when it is not used.
+            let depth = device.GetDepthStencilSurface().ok();
+            device.SetDepthStencilSurface(None)?;
             device.SetRenderTarget(0, &target)?;
             device.SetRenderState(D3DRS_ZENABLE, 0)?;
             device.SetTexture(0, &texture)?;
@@ -161,6 +164,7 @@ impl Offscreen {
                 .EndScene()
                 .and(device.SetTexture(0, None))
                 .and(device.SetRenderTarget(0, &back_buffer))
+                .and(device.SetDepthStencilSurface(depth.as_ref()))
                 .and(drawn)?;
             Ok(((size.Width, size.Height), self.pixels(&target)?))
         }

@@ -118,7 +118,13 @@ impl Uploads {
             let Some(surface) = self.scratch.take(device, holder, self.fences.finished)? else {
                 return Ok(0);
             };
-            self.sheets.push(Sheet { locked: surface.lock()?, surface, strips: Vec::new(), rows: 0 });
+            match surface.lock() {
+                Ok(locked) => self.sheets.push(Sheet { locked, surface, strips: Vec::new(), rows: 0 }),
+                Err(error) => {
+                    self.scratch.give_back(surface, 0);
+                    return Err(error);
+                }
+            }
         }
         let sheet = self.sheets.iter_mut().find(|sheet| has_room(sheet)).expect("one was just added");
         // SAFETY: the sheet is locked, and wide and tall enough.

@@ -14,6 +14,7 @@ pub struct Image {
     pub(crate) encoding: Encoding,
     pub(crate) storage: Storage,
     pub(crate) arrangement: Arrangement,
+    pub(crate) is_premultiplied: bool,
     /// RenderWare's filter and addressing bytes.
     sampler: Option<[u8; 2]>,
 }
@@ -71,6 +72,7 @@ impl Image {
             encoding,
             storage,
             arrangement: Arrangement::NONE,
+            is_premultiplied: false,
             sampler: None,
         }
     }
@@ -100,6 +102,10 @@ impl Image {
     pub(crate) fn in_colour_space(mut self, colour_space: ColourSpace) -> Self {
         self.shape.colour_space = colour_space;
         self
+    }
+
+    pub(crate) fn premultiplied(self, is_premultiplied: bool) -> Self {
+        Self { is_premultiplied, ..self }
     }
 
     pub(crate) fn in_dictionary(self, name: String, mask: &str, sampler: [u8; 2]) -> Self {
@@ -134,6 +140,12 @@ impl Image {
             filter,
             addressing: [across, down].map(mode),
         })
+    }
+
+    /// Whether its file says that colour is multiplied by alpha already, or that the fourth channel is not alpha.
+    /// Filters then do not weight colour by it.
+    pub fn is_premultiplied(&self) -> bool {
+        self.is_premultiplied
     }
 
     /// Whether texels may be partly transparent.

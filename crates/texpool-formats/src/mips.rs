@@ -14,7 +14,7 @@ use crate::srgb::{self, Tables};
 /// # Panics
 /// If `rgba` is shorter than that.
 pub fn halve(rgba: &[u8], width: u32, height: u32, colour_space: ColourSpace) -> Vec<u8> {
-    let filter = Filter { width, height, colour_space, is_wide: false };
+    let filter = Filter { width, height, colour_space, is_wide: false, is_premultiplied: false };
     let pitch = (width / 2).max(1) as usize * 4;
     let mut out = vec![0; pitch * (height / 2).max(1) as usize];
     for (row, out) in (0..).zip(out.chunks_exact_mut(pitch)) {
@@ -31,6 +31,7 @@ pub(crate) struct Filter {
     pub colour_space: ColourSpace,
     /// Texels are four floats of data, not four bytes.
     pub is_wide: bool,
+    pub is_premultiplied: bool,
 }
 
 impl Filter {
@@ -53,7 +54,7 @@ impl Filter {
             return;
         }
         let (source, out) = (source.as_chunks().0, out.as_chunks_mut().0);
-        if self.width.is_multiple_of(2) && self.height.is_multiple_of(2) {
+        if self.width.is_multiple_of(2) && self.height.is_multiple_of(2) && !self.is_premultiplied {
             let (upper, lower) = (source[..width].as_chunks().0, source[width..2 * width].as_chunks().0);
             let quads = upper.iter().zip(lower).map(|(&[a, b], &[c, d])| [a, b, c, d]).zip(out);
             match self.colour_space {
@@ -63,7 +64,7 @@ impl Filter {
             return;
         }
         for (x, out) in out.iter_mut().enumerate() {
-            let mut mean = WeightedMean::default();
+            let mut mean = WeightedMean { is_premultiplied: self.is_premultiplied, ..Default::default() };
             self.each_tap(x, row, source, |texel, weight| mean.add(texel, weight, self.colour_space, tables));
             *out = mean.get(self.colour_space, tables);
         }
@@ -163,6 +164,7 @@ fn average_colours(quad: [[u8; 4]; 4], tables: &Tables) -> [u8; 4] {
 /// The mean of RGBA texels, with sRGB colours taken in linear light and weighted by alpha.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct WeightedMean {
+    is_premultiplied: bool,
     colour: [f32; 3],
     colour_weight: f32,
     alpha: f32,
@@ -179,9 +181,10 @@ impl WeightedMean {
         tables: &Tables,
     ) {
         let (colour, colour_weight) = match colour_space {
-            // Never quite zero, so that a wholly transparent area keeps its colour.
             ColourSpace::Srgb => {
-                ([red, green, blue].map(|value| tables.decode(value)), weight * (f32::from(alpha) + 1e-6))
+                // Never quite zero, so that a wholly transparent area keeps its colour.
+                let cover = if self.is_premultiplied { 1.0 } else { f32::from(alpha) + 1e-6 };
+                ([red, green, blue].map(|value| tables.decode(value)), weight * cover)
             }
             ColourSpace::Linear => ([red, green, blue].map(f32::from), weight),
         };

@@ -15,7 +15,7 @@ fn assert_follows(feature: &str, is_on: bool, scanned: Result<Textures, Error>) 
 
 #[test]
 fn a_file_is_read_or_its_error_names_the_feature() {
-    let fixture = Fixture::new(1, 4, 4, Format::Bc7).levels(1);
+    let fixture = Fixture::new(1, 4, 4, Format::Bc3).levels(1);
     let picture = |format| common::encode(&Fixture::new(1, 4, 4, Format::Rgba8).picture(0, 0), format);
     let dictionary = txd_of(&[("a", Fixture::new(1, 4, 4, Format::Bc1))]);
     let archive = img(&[("a.txd", dictionary.clone())]);

@@ -217,3 +217,25 @@ fn damaged_files_give_an_error_or_no_more_texels_than_they_could_hold() {
         }
     }
 }
+
+#[test]
+fn grey_keeps_its_alpha_however_it_is_declared() {
+    let header = Fixture::new(1, 2, 1, Format::Rgba8).levels(1).dds_header();
+    let texels = |words: [u32; 4], bytes: &[u8]| {
+        let words: Vec<_> = [80, 88, 92, 104].into_iter().zip(words).collect();
+        only(&[&patched(header.clone(), &words), bytes].concat()).layers[0][0].rgba.clone()
+    };
+    for words in [[0x2_0000, 16, 0xFF, 0xFF00], [0x2_0001, 8, 0xFF, 0xFF00], [0x2_0001, 16, 0xFF, 0xFF << 24]]
+    {
+        assert_eq!(texels(words, &[1, 2, 3, 4]), [1, 1, 1, 2, 3, 3, 3, 4]);
+    }
+    assert_eq!(texels([0x2_0000, 8, 0xF, 0xF0], &[0x21, 0x43]), [17, 17, 17, 34, 51, 51, 51, 68]);
+    assert_eq!(texels([0x2_0000, 8, 0xFF << 24, 0], &[1, 2]), [1, 1, 1, 255, 2, 2, 2, 255]);
+}
+
+#[test]
+fn ten_bit_masks_are_read_as_d3dx_writes_them() {
+    let masks = [(92, 0x3FF0_0000), (96, 0xF_FC00), (100, 0x3FF), (104, 0xC000_0000), (128, 0xC000_03FF)];
+    let file = patched(Fixture::new(1, 1, 1, Format::Rgba8).dds(), &masks);
+    assert_eq!(only(&file).layers[0][0].rgba, [255, 0, 0, 255]);
+}

@@ -199,3 +199,45 @@ fn decoding_reads_a_file_about_once() {
         assert!(file.1.load(Relaxed) < file.0.len() * 3 / 2, "{format:?}: {:?} of {}", file.1, file.0.len());
     }
 }
+
+/// Half of white's light is 188 in sRGB. Weighted by alpha again, it would stay 255.
+#[test]
+fn premultiplied_colour_is_not_weighted_again() {
+    let (fixture, texels) = (Fixture::new(1, 2, 1, Format::Rgba8).levels(1), [[255; 4], [0; 4]].concat());
+    let dds = [common::patched(fixture.array(2).dds_header(), &[(144, 2)]), texels.repeat(2)].concat();
+    let mut khronos = ktx2(43, &fixture.shape, &[texels], false, &[]);
+    khronos[104 + 15] = 1;
+    let expected = Picture::from_fn(1, 1, |_, _| [188, 188, 188, 128]);
+    for file in [dds, khronos] {
+        only(&file).layers[0][1].assert_near(&expected, 1, "the mip");
+        let resized = only_with(&file, Options { size: Some((1, 1)), ..Default::default() });
+        resized.layers[0][0].assert_near(&expected, 1, "the resized level");
+    }
+    let blocks = Fixture::new(1, 4, 4, Format::Bc3);
+    let four = u32::from_le_bytes(*b"DXT4");
+    let raster = common::patched(blocks.raster("a", 9), &[(76, four)]);
+    for file in [common::patched(blocks.dds(), &[(84, four)]), texpool_testkit::txd(&[raster])] {
+        assert!(only(&file).image.is_premultiplied());
+    }
+    assert!(!only(&blocks.dds()).image.is_premultiplied());
+}
+
+#[test]
+fn a_zstd_level_may_have_several_frames_and_its_checksums_count() {
+    let frame = |flags: u8| vec![0x28, 0xB5, 0x2F, 0xFD, flags, 4, 0x21, 0, 0, 1, 2, 3, 4];
+    let file = |level| common::patched(ktx2(37, &linear(2, 1), &[level], false, &[]), &[(44, 2), (96, 8)]);
+    assert_eq!(only(&file(frame(0x20).repeat(2))).layers[0][0].rgba, [1, 2, 3, 4, 1, 2, 3, 4]);
+    assert!(common::message(&file([frame(0x20), frame(0x24), vec![0; 4]].concat())).contains("checksum"));
+}
+
+#[test]
+fn vulkans_later_formats_are_read() {
+    for (format, texel, rgba) in [
+        (1_000_340_000, vec![0x00, 0xFF], [255, 0, 0, 255]),
+        (1_000_340_001, vec![0x0F, 0xF0], [255, 0, 0, 255]),
+        (1_000_470_000, vec![0x1F, 0x80], [255, 0, 0, 255]),
+        (1_000_470_001, vec![9], [0, 0, 0, 9]),
+    ] {
+        assert_eq!(only(&ktx2(format, &linear(1, 1), &[texel], false, &[])).layers[0][0].rgba, rgba);
+    }
+}

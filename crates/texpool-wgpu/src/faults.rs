@@ -1,7 +1,9 @@
 //! Turns what wgpu would panic at, or keep quiet about, into errors.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use texpool::Error;
-use wgpu::{Device, ErrorFilter};
+use wgpu::{Device, ErrorFilter, PollType};
 
 /// Runs `create`, which makes a resource and uses it.
 pub fn allocate<T>(device: &Device, create: impl FnOnce() -> T) -> Result<T, Error> {
@@ -34,5 +36,38 @@ pub fn unless_lost(device: &Device, work: impl FnOnce() -> Result<(), Error>) ->
     match check_alive(device).and_then(|()| allocate(device, work)?) {
         Err(Error::DeviceLost) => Ok(()),
         result => result,
+    }
+}
+
+/// Runs work on the queue, where to run out of memory is to lose the device.
+pub fn queued<T>(device: &Device, work: impl FnOnce() -> T) -> Result<T, Error> {
+    allocate(device, work).or_else(|error| check_alive(device).and(Err(error)))
+}
+
+/// Polls a device as [`Device::poll`] does. That panics if it is the first to find the device lost, and this gives
+/// [`Error::DeviceLost`].
+pub fn poll(device: &Device, how: PollType) -> Result<(), Error> {
+    check_alive(device)?;
+    catch_loss(device, || device.poll(how))?.map(drop).map_err(|error| Error::System(error.to_string()))
+}
+
+/// wgpu has marked the device and let go of its locks before it panics.
+fn catch_loss<T>(device: &Device, work: impl FnOnce() -> T) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).or_else(|panic| check_alive(device).map(|()| resume_unwind(panic)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_panic_of_a_lost_device_is_caught() {
+        let adapter = pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()));
+        let (device, _queue) =
+            pollster::block_on(adapter.unwrap().request_device(&Default::default())).unwrap();
+        let fail = || catch_loss(&device, || panic!("as wgpu would"));
+        assert!(catch_unwind(AssertUnwindSafe(fail)).is_err());
+        device.destroy();
+        assert!(matches!(fail(), Err(Error::DeviceLost)));
     }
 }

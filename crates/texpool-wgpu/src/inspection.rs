@@ -43,6 +43,8 @@ impl Thumbnailer {
         let Wgpu { device, queue, is_gl, submissions, .. } = pool.backend();
         if *is_gl && handle.kind() != Kind::Flat {
             return Err(Error::System("GL cannot view one layer of a texture".into()));
+        } else if size.iter().any(|side| !(1..=device.limits().max_texture_dimension_2d).contains(side)) {
+            return Err(Error::System(format!("a thumbnail cannot be {}x{}", size[0], size[1])));
         }
         faults::check_alive(device)?;
         self.blitters.take_if(|(known, _)| !Arc::ptr_eq(known, &submissions.identity()));

@@ -31,10 +31,11 @@ mod texture;
 use std::sync::Arc;
 use std::time::Instant;
 
-use texpool::{Backend, Band, Error, Fence, Format, Shape};
+use texpool::{Backend, Band, Error, Fence, Format, Kind, Shape};
 use wgpu::{CommandEncoder, Device, Features, Queue, TextureView};
 
 pub use fades::Fades;
+pub use faults::poll;
 pub use feedback::Feedback;
 pub use inspection::{Thumbnail, Thumbnailer};
 use ring::Ring;
@@ -96,6 +97,13 @@ impl Wgpu {
             ..Default::default()
         }
     }
+
+    /// On GL, wgpu takes one layer for a flat texture and square layers in sixes for cubes, so those get a spare.
+    fn stored(&self, shape: &Shape) -> Shape {
+        let is_mistaken = shape.layers == 1 || shape.layers.is_multiple_of(6) && shape.width == shape.height;
+        let has_spare = self.is_gl && shape.kind == Kind::Array && is_mistaken;
+        Shape { layers: shape.layers + u32::from(has_spare), ..*shape }
+    }
 }
 
 fn encoder<'a>(encoder: &'a mut Option<CommandEncoder>, device: &Device) -> &'a mut CommandEncoder {
@@ -110,12 +118,12 @@ impl Backend for Wgpu {
     type View<'a> = &'a TextureView;
 
     fn padded_bytes(&self, shape: &Shape) -> Option<u64> {
-        self.limits.padded_bytes(shape)
+        self.limits.padded_bytes(&self.stored(shape))
     }
 
-    fn can_copy(&self, format: Format) -> bool {
-        // On GL a copy between compressed textures gives black, and no error.
-        !(self.is_gl && format.is_compressed())
+    fn can_copy(&self, _: Format) -> bool {
+        // GL copies through a framebuffer, which silently fails for cubes and for formats that cannot be drawn to.
+        !self.is_gl
     }
 
     fn offer_staging(&mut self, bytes: u64) -> Result<u64, Error> {
@@ -142,17 +150,15 @@ impl Backend for Wgpu {
         let layout =
             wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4), rows_per_image: Some(1) };
         let texture = view.texture();
-        self.queue.write_texture(
-            texture.as_image_copy(),
-            &colour.repeat(shape.layers as usize),
-            layout,
-            texture.size(),
-        );
+        let texels = colour.repeat(shape.layers as usize);
+        faults::queued(&self.device, || {
+            self.queue.write_texture(texture.as_image_copy(), &texels, layout, texture.size())
+        })?;
         Ok(Arc::new(view))
     }
 
     fn create(&mut self, shape: &Shape, _: Option<Instant>) -> Result<Option<Self::Texture>, Error> {
-        Ok(Some(Arc::new(texture::create(&self.device, shape)?)))
+        Ok(Some(Arc::new(texture::create(&self.device, &self.stored(shape))?)))
     }
 
     fn write(&mut self, view: &Self::Texture, shape: &Shape, band: Band, bytes: &[u8]) -> Result<u32, Error> {
@@ -165,12 +171,8 @@ impl Backend for Wgpu {
             // GL silently drops compressed rows that are padded, as those in a buffer must be.
             let layout =
                 wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row_bytes as u32), ..Default::default() };
-            self.queue.write_texture(
-                texture::corner(view, shape, band),
-                bytes,
-                layout,
-                texture::extent(shape, band),
-            );
+            let (target, extent) = (texture::corner(view, shape, band), texture::extent(shape, band));
+            faults::queued(&self.device, || self.queue.write_texture(target, bytes, layout, extent))?;
             return Ok(band.rows);
         }
         let Some((source, rows)) = self.ring.stage(&self.device, bytes, row_bytes)? else { return Ok(0) };
@@ -191,7 +193,9 @@ impl Backend for Wgpu {
             faults::check_alive(&self.device)?;
             self.ring.close(encoder);
         }
-        Ok(self.submissions.submit(&self.queue, self.encoder.take().map(CommandEncoder::finish)))
+        faults::queued(&self.device, || {
+            self.submissions.submit(&self.queue, self.encoder.take().map(CommandEncoder::finish))
+        })
     }
 
     fn finished(&mut self, block: bool) -> Result<Fence, Error> {

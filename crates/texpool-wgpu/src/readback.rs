@@ -34,10 +34,9 @@ impl Readback {
     /// Whether the device has finished with it. With `block`, first waits for that.
     pub fn has_arrived(&self, device: &Device, block: bool) -> Result<bool, Error> {
         if self.is_mapped.get().is_none() {
-            faults::check_alive(device)?;
             let wait = || PollType::Wait { submission_index: Some(self.submission.clone()), timeout: None };
             let poll = if block { wait() } else { PollType::Poll };
-            device.poll(poll).map_err(|error| Error::System(error.to_string()))?;
+            faults::poll(device, poll)?;
             if block {
                 faults::check_alive(device)?;
                 // The callback may be running on another thread that polled.

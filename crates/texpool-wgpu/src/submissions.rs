@@ -35,13 +35,12 @@ impl Submissions {
 
     pub fn finished(&mut self, device: &Device, block: bool) -> Result<Fence, Error> {
         if let Some((fence, index)) = self.unfinished.front() {
-            crate::faults::check_alive(device)?;
             let poll = if block {
                 PollType::Wait { submission_index: Some(index.clone()), timeout: None }
             } else {
                 PollType::Poll
             };
-            device.poll(poll).map_err(|error| Error::System(error.to_string()))?;
+            crate::faults::poll(device, poll)?;
             if block {
                 // Its callback may be running on another thread that polled, or wait for a later submission.
                 self.finished.fetch_max(*fence, Ordering::Release);

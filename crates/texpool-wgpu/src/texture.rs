@@ -8,7 +8,7 @@ pub struct Limits {
     features: wgpu::Features,
     max_side: u32,
     max_layers: u32,
-    is_tiled: bool,
+    padding: Padding,
 }
 
 impl Limits {
@@ -18,7 +18,11 @@ impl Limits {
             features: device.features(),
             max_side: limits.max_texture_dimension_2d,
             max_layers: limits.max_texture_array_layers,
-            is_tiled: device.adapter_info().device_type != wgpu::DeviceType::Cpu,
+            padding: match device.adapter_info() {
+                info if info.backend == wgpu::Backend::Dx12 => Padding::Direct3d12,
+                info if info.device_type == wgpu::DeviceType::Cpu => Padding::Software,
+                _ => Padding::Tiled,
+            },
         }
     }
 
@@ -33,15 +37,29 @@ impl Limits {
             && shape.layers <= self.max_layers
             && shape.width.is_multiple_of(across)
             && shape.height.is_multiple_of(down);
-        is_legal.then(|| self.estimate(shape))
+        is_legal.then(|| self.padding.bytes(shape))
     }
+}
 
-    fn estimate(&self, shape: &Shape) -> u64 {
-        if self.is_tiled {
-            return texpool::estimate_gpu_bytes(shape);
+#[derive(Clone, Copy)]
+enum Padding {
+    Tiled,
+    Direct3d12,
+    Software,
+}
+
+impl Padding {
+    fn bytes(self, shape: &Shape) -> u64 {
+        match self {
+            Self::Tiled => texpool::estimate_gpu_bytes(shape),
+            // wgpu never asks for the smaller pages. A byte a level keeps a small texture cheaper than the
+            // next, which a size cap needs in order to choose it.
+            Self::Direct3d12 => {
+                texpool::estimate_gpu_bytes(shape).next_multiple_of(64 << 10) + u64::from(shape.levels)
+            }
+            // A row is padded to a cache line and a level to four texels down, and a little is added.
+            Self::Software => shape.padded_to(64, 4_u32.div_ceil(shape.format.block_size().1)) + 256,
         }
-        // Software rasterisers pad a row to a cache line and a level to four texels down, and add a little.
-        shape.padded_to(64, 4_u32.div_ceil(shape.format.block_size().1)) + 256
     }
 }
 
@@ -125,4 +143,10 @@ pub fn extent(shape: &Shape, band: Band) -> Extent3d {
         height: band.rows * down,
         depth_or_array_layers: 1,
     }
+}
+
+#[test]
+fn direct3d_12_takes_a_whole_page_for_the_smallest_texture() {
+    let bytes = |side| Padding::Direct3d12.bytes(&Shape::flat(side, side, Format::Bc1));
+    assert!(bytes(4) >= 65_536 && bytes(4) < bytes(64) && bytes(64) < 66_000);
 }

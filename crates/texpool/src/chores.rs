@@ -5,7 +5,7 @@ use std::sync::mpsc::{Sender, channel};
 use std::thread::JoinHandle;
 
 use crate::Error;
-use crate::loader::start_thread;
+use crate::threads::start_thread;
 
 /// `None` ends the thread.
 type Chore = Option<Box<dyn FnOnce() + Send>>;

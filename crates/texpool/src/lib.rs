@@ -30,17 +30,19 @@ mod file;
 mod handle;
 mod heap;
 mod holes;
+mod key;
 mod loader;
 mod order;
 mod planner;
 mod pool;
 mod report;
 mod store;
+mod threads;
 mod trace;
 
 pub use backend::{Backend, Fence, estimate_gpu_bytes};
 pub use catalog::{
-    Catalog, LoadOptions, MAX_TEXTURES, Matches, RuleOptions, Subject, TextureInfo, sort_textures,
+    Catalog, LoadOptions, MAX_TEXTURES, Matches, RuleOptions, Subject, TextureInfo, partition_textures,
 };
 pub use config::{Allowance, Config};
 pub use cooker::{Cooker, Recipe};

@@ -263,3 +263,20 @@ fn a_warm_start_fetches_what_was_shown_first_as_far_as_there_is_room() {
         });
     }
 }
+
+#[test]
+fn a_part_of_a_file_loads_until_the_file_is_edited() {
+    use texpool::{FilePart, Source};
+    let (folder, fixture) = (texpool_testkit::Folder::new(), Fixture::new(1, 8, 8, Format::Bc1));
+    let model = [b"head", &fixture.dds()[..], b"foot"].concat();
+    let whole = FilePart::open(&folder.write("model", &model)).unwrap();
+    let part = whole.part(4..whole.size() - 4).unwrap();
+    assert!(
+        part.part(0..part.size() + 1).is_none() && part.read_exact_at(part.size() - 1, &mut [0; 2]).is_err()
+    );
+    let mut pool = pool(None);
+    let handle = pool.load_from("inner", part.clone(), LoadOptions::default()).unwrap();
+    assert_eq!(levels(&mut pool, handle)[0], fixture.stored(0, 0));
+    folder.edit("model", &model);
+    assert!(part.read_exact_at(0, &mut [0; 4]).is_err());
+}

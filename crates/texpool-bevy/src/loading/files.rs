@@ -7,11 +7,13 @@ use std::sync::Arc;
 
 use bevy::asset::io::file::FileAssetReader;
 use bevy::asset::io::{AssetReaderError, AssetSourceId, ErasedAssetReader, Reader};
-use bevy::asset::{AssetPath, AssetServerMode};
+use bevy::asset::{AssetPath, AssetServerMode, AsyncReadExt};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use parking_lot::Mutex;
 use texpool::{FilePart, Source};
+
+const COMPARED_BYTES: u64 = 4096;
 
 /// An asset's bytes, or some of them.
 #[derive(Clone)]
@@ -94,10 +96,15 @@ impl Files {
         path: &AssetPath<'_>,
         reader: &mut dyn Reader,
     ) -> io::Result<Found> {
-        if let Some(found) = self.on_disk(server, path, size_of_val(reader)).await {
-            return Ok(found);
-        }
         let mut bytes = Vec::new();
+        if let Some(found) = self.on_disk(server, path, size_of_val(reader)).await {
+            // A source may hand out the reader of another file than the one that was named.
+            (&mut *reader).take(COMPARED_BYTES).read_to_end(&mut bytes).await?;
+            let start = found.bytes.part(0..found.bytes.size().min(COMPARED_BYTES));
+            if start.is_some_and(|start| start.read().is_ok_and(|start| start == bytes)) {
+                return Ok(found);
+            }
+        }
         reader.read_to_end(&mut bytes).await?;
         Ok(Found { bytes: bytes.into(), file: None })
     }

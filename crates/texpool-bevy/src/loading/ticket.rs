@@ -135,7 +135,7 @@ impl Ticket {
         let (catalog, shape, options) = (&self.held.0, self.shape, options(self.shape.colour_space));
         let source = Arc::new(catalog.source_bytes(self.held.1)?);
         let name = catalog.info(self.handle).map(|info| info.path).unwrap_or_default();
-        let (headers, _) = texpool::sort_textures(&name, formats::scan(&*source)?, &options);
+        let (headers, _) = texpool::partition_textures(&name, formats::scan(&*source)?, &options);
         let is_same = |plan: formats::Plan| {
             Shape { format: shape.format, ..plan.shape } == shape
                 && plan.formats().any(|format| format == shape.format)
@@ -143,14 +143,8 @@ impl Ticket {
         let header = headers.get(self.position).filter(|header| header.plan(&options).is_ok_and(is_same));
         let header = header.ok_or_else(|| format!("{name:?} has changed since it was loaded"))?;
         let mut texels = vec![0; shape.bytes() as usize];
-        let layer_bytes = texels.len() / shape.layers as usize;
         LevelReader::new(source, header, &options, 0..shape.levels, shape.format)?.for_each(
-            |band, bytes| {
-                let level: u64 = (0..band.level).map(|level| shape.level_bytes(level)).sum();
-                let row = band.first_row as usize * shape.row_bytes(band.level);
-                texels[band.layer as usize * layer_bytes + level as usize + row..][..bytes.len()]
-                    .copy_from_slice(bytes);
-            },
+            |band, bytes| texels[shape.offset_of(band) as usize..][..bytes.len()].copy_from_slice(bytes),
         )?;
         Ok(texels)
     }

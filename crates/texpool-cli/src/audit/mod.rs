@@ -12,11 +12,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
-use texpool::formats::archive_of;
-use texpool::formats::packs::is_meant_as_textures;
 
 use crate::failures::Failures;
-use crate::{inputs, output};
+use crate::{inputs, output, saving};
 use report::Report;
 
 #[derive(clap::Args)]
@@ -44,7 +42,7 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
     let report = Report::new(reading::read_all(paths, &options.paths, options.html.is_some()));
     report.files.iter().flat_map(|file| &file.broken).for_each(|error| failures.report(error));
     if options.json {
-        output::print_as_json(&json::document(&report))?;
+        output::print_json(&json::document(&report))?;
     } else {
         output::print(&text::summary(&report, options.top))?;
     }
@@ -55,7 +53,7 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
     }
     match &page_path {
         Some(path) => {
-            page::write(&report, &options.paths, path).with_context(|| format!("cannot write {path:?}"))
+            page::write(&report, &options.paths, path).with_context(|| saving::cannot("write", path))
         }
         None => Ok(()),
     }
@@ -65,8 +63,6 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
 fn page_path(path: &Path) -> Result<PathBuf> {
     let name = output::printable(path);
     ensure!(path.is_file() || !path.exists(), "--html needs the name of a file, and {name} is not one");
-    // As after `audit --html *.txd`, where the page's name was left out.
-    let holds_textures = texpool::open_source(path).is_ok_and(|source| is_meant_as_textures(&*source, path));
-    ensure!(!holds_textures && archive_of(path).is_none(), "--html would replace the texture file {name}");
+    saving::check_replaceable("--html", path, None)?;
     Ok(path.canonicalize().unwrap_or_else(|_| path.into()))
 }

@@ -11,10 +11,10 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde_json::json;
 use texpool::formats::{self, Image};
-use texpool::{Backend, Error, Source};
+use texpool::{Backend, Source};
 
-use crate::failures::Failures;
-use crate::{inputs, output};
+use crate::failures::{Failures, file_error};
+use crate::{inputs, output, saving};
 use names::Names;
 
 #[derive(clap::Args)]
@@ -65,7 +65,7 @@ struct Texture {
 
 pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
     let paths = inputs::list_files(&options.paths, failures);
-    std::fs::create_dir_all(&options.out).with_context(|| format!("cannot make {:?}", options.out))?;
+    std::fs::create_dir_all(&options.out).with_context(|| saving::cannot("make", &options.out))?;
     let (mut names, mut files) = (Names::new(&options.out, &paths), Vec::new());
     for path in &paths {
         match inputs::scan(path) {
@@ -167,8 +167,7 @@ impl Texture {
             for (png, rgba) in self.pngs.iter().zip(layers) {
                 let path = options.out.join(png);
                 std::fs::create_dir_all(path.parent().unwrap_or(&options.out))?;
-                output::write_png(&path, width, height, &rgba)
-                    .with_context(|| format!("cannot write {path:?}"))?;
+                saving::write_png(&path, width, height, &rgba)?;
             }
             Ok(())
         };
@@ -183,11 +182,7 @@ fn report(files: &[File], options: &Options, failures: &mut Failures) -> Result<
         files.iter().flat_map(|file| file.textures.iter().map(|texture| (file.path, texture)))
     {
         if let Some(Err(error)) = &texture.outcome {
-            failures.report(Error::file(
-                path,
-                texture.image.name(),
-                std::io::Error::other(format!("{error:#}")),
-            ));
+            failures.report(file_error(path, texture.image.name(), format!("{error:#}")));
             continue;
         }
         let (file, name) = (path.to_string_lossy(), output::spell_out(texture.image.name()));
@@ -202,6 +197,10 @@ fn report(files: &[File], options: &Options, failures: &mut Failures) -> Result<
     if options.json {
         output::print_json(&json!({ "images": images }))
     } else {
-        output::print(&format!("Wrote {} pictures to {:?}.", images.len(), options.out))
+        output::print(&format!(
+            "Wrote {} to {}.",
+            output::counted(images.len(), "picture"),
+            output::printable(&options.out)
+        ))
     }
 }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use texpool::formats::Image;
 
+use crate::saving;
+
 /// File systems allow 255 bytes, and a letter may take four.
 const MAX_LETTERS: usize = 56;
 
@@ -55,10 +57,12 @@ impl<'a> Names<'a> {
         path
     }
 
-    /// An input must not be overwritten, and a link could lead out of the folder.
+    /// Neither an input nor an edited picture may be overwritten, and a link could lead out of the folder.
     fn is_off_limits(&self, path: &str) -> bool {
         let path = self.out.join(path);
-        path.is_symlink() || path.canonicalize().is_ok_and(|path| self.inputs.contains(&path))
+        path.is_symlink()
+            || saving::is_someones_work(&path)
+            || path.canonicalize().is_ok_and(|path| self.inputs.contains(&path))
     }
 }
 

@@ -20,7 +20,8 @@ pub struct Via<B: Backend> {
 
 fn config() -> Config {
     let mut config = Config::with_budget(u64::MAX >> 1);
-    config.warm_start = None;
+    // One export should not push a game's textures out of the cache.
+    (config.cache, config.warm_start) = (None, None);
     config
 }
 

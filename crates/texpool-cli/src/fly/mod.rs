@@ -16,12 +16,13 @@ mod window;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use bytesize::ByteSize;
 use texpool::{Backend, Config, Heap, Pool, Update};
 
 use crate::failures::Failures;
-use crate::output::{note, write_png};
+use crate::output::{note, printable};
+use crate::saving::{self, check_replaceable};
 use camera::Camera;
 use face::Face;
 use flight::Flight;
@@ -117,6 +118,12 @@ trait Renderer {
 }
 
 pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
+    if let Some(path) = &options.screenshot {
+        check_replaceable("--screenshot", path, Some(&saving::png_start(WIDTH, HEIGHT)))?;
+    }
+    if let Some(path) = &options.record {
+        check_replaceable("--record", path, Some(saving::TRACE_START))?;
+    }
     let paths = if options.paths.is_empty() { pack::generate()? } else { options.paths.clone() };
     let mut screenshot = options.screenshot.as_deref();
     let mut window = None;
@@ -188,10 +195,8 @@ impl Plan<'_> {
         if let Some(path) = self.screenshot {
             let rgb: Vec<u8> =
                 flight.picture(&camera)?.chunks(4).flat_map(|pixel| &pixel[..3]).copied().collect();
-            let written =
-                write_png(path, WIDTH, HEIGHT, &rgb).with_context(|| format!("cannot write {path:?}"));
-            match written {
-                Ok(()) => note(format_args!("Wrote {path:?}.")),
+            match saving::write_png(path, WIDTH, HEIGHT, &rgb) {
+                Ok(()) => note(format_args!("Wrote {}.", printable(path))),
                 Err(error) => failures.report(format_args!("{error:#}")),
             }
         }

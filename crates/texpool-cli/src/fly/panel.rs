@@ -5,7 +5,6 @@ use std::path::Path;
 use egui::epaint::{ClippedPrimitive, ImageDelta, TextureAtlas};
 use egui::{Color32, Pos2, Sense, Shape, TextureId, TexturesDelta, Ui};
 use glam::Vec2;
-use texpool::Printable;
 use texpool_egui::Inspector;
 use winit::event::WindowEvent;
 
@@ -99,10 +98,9 @@ impl Panel {
 
     fn drop_file<R: Renderer>(&mut self, flight: &Flight<R>, path: &Path) {
         match self.inspector.drop_file(&flight.pool, path) {
-            Ok(count) => note(format_args!(
-                "Laid {} over {count} of the textures.",
-                Printable(&path.to_string_lossy())
-            )),
+            Ok(count) => {
+                note(format_args!("Laid {} over {count} of the textures.", crate::output::printable(path)))
+            }
             Err(error) => note(format_args!("Not laid: {error}")),
         }
     }

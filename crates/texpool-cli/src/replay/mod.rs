@@ -11,7 +11,8 @@ use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
 use texpool::{Scenario, Trace};
 
-use crate::output::{self, note};
+use crate::output::{self, note, printable};
+use crate::saving;
 use curve::Curve;
 
 #[derive(clap::Args)]
@@ -47,13 +48,11 @@ fn milliseconds(text: &str) -> Result<Duration> {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (path, trace) = (&options.trace, Trace::open(&options.trace)?);
-    ensure!(trace.info().frames > 0, "{path:?}: the trace has no frames");
+    options.svg.iter().try_for_each(|svg| saving::check_replaceable("--svg", svg, None))?;
+    let (path, trace) = (printable(&options.trace), Trace::open(&options.trace)?);
+    ensure!(trace.info().frames > 0, "{path}: the trace has no frames");
     if !trace.info().is_complete {
-        note(format_args!(
-            "{path:?} was cut off, so this replays the {} frames it has.",
-            trace.info().frames
-        ));
+        note(format_args!("{path} was cut off, so this replays the {} frames it has.", trace.info().frames));
     }
     let budgets: Vec<u64> = options.budget.iter().map(ByteSize::as_u64).collect();
     let curve = |&speed: &u64| {
@@ -68,9 +67,8 @@ pub fn run(options: &Options) -> Result<()> {
         output::print(&report::text(&trace.info(), &curves))?;
     }
     if let Some(svg) = &options.svg {
-        ensure!(svg.canonicalize().ok() != path.canonicalize().ok(), "{svg:?} is the trace itself");
         std::fs::write(svg, chart::draw(&trace.info(), &curves))
-            .with_context(|| format!("cannot write {svg:?}"))?;
+            .with_context(|| saving::cannot("write", svg))?;
     }
     Ok(())
 }

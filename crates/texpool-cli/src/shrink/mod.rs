@@ -4,7 +4,7 @@ mod places;
 mod report;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -12,7 +12,7 @@ use texpool::Error;
 use texpool::formats::MAX_SIDE;
 use texpool::formats::packs::{self, Shrinking, Shrunk};
 
-use crate::failures::Failures;
+use crate::failures::{Failures, file_error};
 use crate::output;
 use crate::whole_file::WholeFile;
 use places::{Job, Route};
@@ -42,6 +42,9 @@ pub struct Options {
     /// Replace files that are already in the folder
     #[arg(long)]
     force: bool,
+    /// Also copy what links lead to outside the inputs
+    #[arg(long)]
+    follow_links: bool,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
@@ -55,7 +58,7 @@ struct Written {
 }
 
 pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
-    let jobs = places::prepare(&options.paths, &options.out, failures)?;
+    let jobs = places::prepare(options, failures)?;
     let progress = output::progress(jobs.len());
     let outcomes: Vec<_> =
         jobs.par_iter().with_max_len(1).map(|job| options.write(job)).inspect(|_| progress.inc(1)).collect();
@@ -67,7 +70,7 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
             Err(error) => failures.report(error),
         }
     }
-    if options.json { output::print_as_json(&report) } else { output::print(&report.to_text(&options.out)) }
+    if options.json { output::print_json(&report) } else { output::print(&report.to_text(&options.out)) }
 }
 
 impl Options {
@@ -82,7 +85,7 @@ impl Options {
 
     fn write(&self, job: &Job) -> Result<Written, Error> {
         if let Some(taken) = job.routes().find(|route| !self.force && route.to.symlink_metadata().is_ok()) {
-            return Err(file_error(&taken.to, "it exists already, and --force would replace it"));
+            return Err(file_error(&taken.to, "", "it exists already, and --force would replace it"));
         }
         let (mut copies, mut bytes) = (Vec::new(), [0; 2]);
         let mut shrunk = Shrunk::default();
@@ -133,9 +136,5 @@ fn write_copy(
 fn cannot_copy(route: &Route, error: io::Error) -> Error {
     let cause =
         if error.kind() == ErrorKind::UnexpectedEof { "it is cut short".into() } else { error.to_string() };
-    file_error(&route.from, format!("cannot copy it to {}: {cause}", route.to.display()))
-}
-
-fn file_error(path: &Path, cause: impl Into<String>) -> Error {
-    Error::file(path, "", io::Error::other(cause.into()))
+    file_error(&route.from, "", format!("cannot copy it to {}: {cause}", route.to.display()))
 }

@@ -8,10 +8,11 @@ use anyhow::{Context, Result};
 use clap::error::ErrorKind;
 use texpool::formats::{archive_of, directory_of};
 
-use super::file_error;
-use crate::failures::Failures;
+use super::Options;
+use crate::failures::{Failures, file_error};
 use crate::inputs;
 use crate::output::printable;
+use crate::saving::cannot;
 
 pub struct Route {
     pub from: PathBuf,
@@ -33,8 +34,13 @@ impl Job {
 
 /// Lists the jobs, and makes their folders. A lone folder's contents go straight into `out`, and otherwise
 /// each path goes there under its own name.
-pub fn prepare(paths: &[PathBuf], out: &Path, failures: &mut Failures) -> Result<Vec<Job>> {
-    let real_out = resolve(out).with_context(|| format!("cannot find {out:?}"))?;
+pub fn prepare(options: &Options, failures: &mut Failures) -> Result<Vec<Job>> {
+    let (paths, out) = (&options.paths, options.out.as_path());
+    let real_paths: Vec<_> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let is_inside = |path: &Path| {
+        path.canonicalize().is_ok_and(|path| real_paths.iter().any(|root| path.starts_with(root)))
+    };
+    let real_out = resolve(out).with_context(|| cannot("find", out))?;
     // Making `pack/new/../../out` as it is spelled would make `pack/new` too.
     let is_roundabout = out
         .components()
@@ -51,9 +57,18 @@ pub fn prepare(paths: &[PathBuf], out: &Path, failures: &mut Failures) -> Result
             .or_else(|| Some(root.canonicalize().ok()?.file_name()?.to_owned()));
         let top =
             if paths.len() == 1 && root.is_dir() { out.into() } else { out.join(name.unwrap_or_default()) };
+        let mut refused: Option<PathBuf> = None;
         for entry in inputs::walk(root, failures) {
-            if entry.path_is_symlink() {
+            if refused.as_ref().is_some_and(|link| entry.path().starts_with(link)) {
+                continue;
+            } else if entry.path_is_symlink() {
                 refuse_overlap(entry.path(), &real_out, out)?;
+                // A stranger's pack could link to private files, and the copy is for sharing.
+                if !options.follow_links && !is_inside(entry.path()) {
+                    let cause = "it links to a place outside the inputs, which --follow-links would copy";
+                    failures.report(file_error(refused.insert(entry.into_path()), "", cause));
+                    continue;
+                }
             }
             let mut to = top.clone();
             to.extend(entry.path().strip_prefix(root)?);
@@ -72,11 +87,11 @@ pub fn prepare(paths: &[PathBuf], out: &Path, failures: &mut Failures) -> Result
     }
 
     if !(jobs.is_empty() && folders.is_empty()) {
-        std::fs::create_dir_all(out).with_context(|| format!("cannot make {out:?}"))?;
+        std::fs::create_dir_all(out).with_context(|| cannot("make", out))?;
     }
     for Route { to, .. } in &folders {
         std::fs::create_dir_all(to)
-            .unwrap_or_else(|error| failures.report(file_error(to, error.to_string())));
+            .unwrap_or_else(|error| failures.report(file_error(to, "", error.to_string())));
     }
     Ok(jobs)
 }
@@ -104,7 +119,7 @@ fn into_jobs(files: Vec<Route>, failures: &mut Failures) -> Vec<Job> {
             }
             Entry::Occupied(claim) => {
                 let cause = format!("its copy would replace that of {}", claim.get().display());
-                failures.report(file_error(&job.file.from, cause));
+                failures.report(file_error(&job.file.from, "", cause));
             }
         }
     }

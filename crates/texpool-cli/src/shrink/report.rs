@@ -1,16 +1,14 @@
 //! The sizes before and after.
 
-use std::io;
 use std::path::Path;
 
 use bytesize::ByteSize;
 use serde::Serialize;
-use texpool::Error;
 use texpool::formats::Refusal;
 
 use super::Written;
 use super::places::Job;
-use crate::failures::Failures;
+use crate::failures::{Failures, file_error};
 use crate::output::{FIGURE, HEADING, counted, printable};
 
 #[derive(Default, Serialize)]
@@ -34,8 +32,7 @@ impl Report {
         self.device_bytes_before += shrunk.device_bytes_before;
         self.device_bytes_after += shrunk.device_bytes_after;
         for Refusal { name, error } in shrunk.refusals {
-            let cause = io::Error::other(format!("{error}, so it is copied as it is"));
-            failures.report(Error::file(&job.file.from, &name, cause));
+            failures.report(file_error(&job.file.from, &name, format!("{error}, so it is copied as it is")));
         }
     }
 

@@ -22,10 +22,33 @@ fn each_command_s_help_has_examples_that_work() {
         let examples: Vec<_> =
             help.lines().filter_map(|line| line.strip_prefix("  texpool ")?.split('#').next()).collect();
         assert!(!examples.is_empty() && overview.contains(&format!("  texpool {name} ")), "{help}");
-        // A flight takes its time, and a replay needs one. Their own tests run them.
-        for example in examples.iter().filter(|_| !matches!(name, "fly" | "replay")) {
-            texpool(&home, example.trim()).succeeded();
+        for example in examples.iter().map(|example| example.trim()) {
+            if name == "fly" {
+                let brief =
+                    example.replace(" pack", "").replace(" --headless", "") + " pack --headless --frames 3";
+                assert_eq!(texpool(&home, &brief).status, Some(0), "{brief}");
+            } else {
+                texpool(&home, example).succeeded();
+            }
         }
+    }
+}
+
+#[test]
+fn a_name_that_was_left_out_costs_no_file() {
+    let home = pack(&[
+        ("a.png", texpool_testkit::png(1, 1, &[0; 4])),
+        ("a.trace", b"texpooltrace\x01\0\0\0".into()),
+    ]);
+    let before = crate::contents(home.path());
+    texpool(&home, "fly --screenshot pack/a.png pack/b.png").failed(1, "would replace the texture file");
+    texpool(&home, "fly --record pack/a.png pack/b.png").failed(1, "would replace the texture file");
+    texpool(&home, "replay --svg pack/a.trace pack/b.trace").failed(1, "would replace the trace");
+    assert_eq!(crate::contents(home.path()), before);
+    for _ in 0..2 {
+        let arguments =
+            "fly pack/a.png --backend software --headless --frames 1 --screenshot b.png --record b.trace";
+        assert_eq!(texpool(&home, arguments).status, Some(0));
     }
 }
 

@@ -225,12 +225,19 @@ fn dds_and_ktx2_keep_the_levels_of_each_layer() {
         let file = shrunk("a.dds", fixture.dds(), "--max-size 16");
         assert!(read(&file, 0).0 == smaller && file[fixture.dds_header().len()..] == levels);
         for with_zlib in [false, true] {
-            let file =
-                shrunk("a.ktx2", fixture.ktx2(with_zlib, &[("KTXwriter", "someone")]), "--max-size 16");
-            assert!(read(&file, 0).0 == smaller && file.windows(7).any(|bytes| bytes == b"someone"));
+            let file = shrunk(
+                "a.ktx2",
+                fixture.ktx2(with_zlib, &[("KTXwriter", "another"), ("author", "someone")]),
+                "--max-size 16",
+            );
+            let has = |word: &[u8]| file.windows(word.len()).any(|bytes| bytes == word);
+            assert!(read(&file, 0).0 == smaller && has(b"someone") && has(b"texpool") && !has(b"another"));
             read(&file, 1).1.assert_near(&fixture.picture(3, 0), 1, "a level");
         }
     }
+    // It is filtered to whole blocks, all of which must show.
+    let thin = shrunk("a.ktx2", Fixture::new(1, 64, 2, Format::Bc1).ktx2(false, &[]), "--max-size 32");
+    assert_eq!(read(&thin, 0).0.level_size(0), (32, 4));
     let bare = Fixture::new(1, 8, 8, Format::Rgba8).array(2).levels(1);
     let shape = read(&shrunk("a.dds", bare.dds(), "--mips --compress"), 0).0;
     assert_eq!(shape, Shape { format: Format::Bc3, levels: 4, ..bare.shape });

@@ -89,6 +89,21 @@ fn no_link_leads_a_copy_onto_the_input() {
 }
 
 #[test]
+#[cfg(unix)]
+fn links_out_of_the_pack_are_copied_only_when_asked() {
+    let home = pack(&[("a.txt", b"mine".to_vec()), ("../private/key", b"secret".to_vec())]);
+    for (target, link) in [("a.txt", "b.txt"), ("../private/key", "readme"), ("../private", "more")] {
+        std::os::unix::fs::symlink(target, home.path().join("pack").join(link)).unwrap();
+    }
+    let names = |out: &str| contents(&home.path().join(out)).into_keys().collect::<Vec<_>>();
+    let outcome =
+        texpool(&home, "shrink pack --out out --mips").failed(1, "readme: it links to a place outside");
+    assert!(names("out") == ["a.txt", "b.txt"] && outcome.stderr.lines().count() == 2);
+    texpool(&home, "shrink pack --out all --mips --follow-links").succeeded();
+    assert_eq!(names("all"), ["a.txt", "b.txt", "more/key", "readme"]);
+}
+
+#[test]
 fn nothing_is_overwritten_unasked() {
     let home = pack(&[("a.txd", dictionary()), ("b.txd", dictionary())]);
     std::fs::create_dir(home.path().join("out")).unwrap();

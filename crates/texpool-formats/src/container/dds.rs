@@ -1,8 +1,8 @@
 //! DirectDraw Surface files.
 
 use dds::header::{
-    DdsFlags, Dx9PixelFormat, Header, MaskPixelFormat, ParseOptions, PixelFormatFlags, RawHeader,
-    ResourceDimension,
+    AlphaMode, DdsFlags, Dx9PixelFormat, Header, MaskPixelFormat, ParseOptions, PixelFormatFlags, RawHeader,
+    RawPixelFormat, ResourceDimension,
 };
 
 use super::Storage;
@@ -16,6 +16,7 @@ pub fn scan(head: &[u8], file_size: u64) -> Result<Image, Error> {
     // Exporters get these wrong, and Direct3D's own loader does without them.
     (raw.size, raw.pixel_format.size) = (124, 32);
     raw.flags |= DdsFlags::MIPMAP_COUNT;
+    mend_masks(&mut raw.pixel_format);
     if let Some(dx10) = raw.dx10.as_mut().filter(|dx10| dx10.resource_dimension == 0) {
         dx10.resource_dimension = ResourceDimension::Texture2D.into();
     }
@@ -41,7 +42,30 @@ pub fn scan(head: &[u8], file_size: u64) -> Result<Image, Error> {
         .rev()
         .find(is_whole)
         .ok_or(Error::CutShort)?;
-    Ok(Image::new(shape, last + 1, encoding, Storage::Plain(layout)))
+    let is_premultiplied = matches!(header.alpha_mode(), AlphaMode::Premultiplied | AlphaMode::Custom);
+    Ok(Image::new(shape, last + 1, encoding, Storage::Plain(layout)).premultiplied(is_premultiplied))
+}
+
+/// Turns the masks that well-known writers get wrong into what they mean.
+fn mend_masks(format: &mut RawPixelFormat) {
+    let says_alpha = format.flags.contains(PixelFormatFlags::ALPHAPIXELS);
+    let grey = match (format.rgb_bit_count, format.r_bit_mask, format.a_bit_mask, says_alpha) {
+        // Microsoft's own tables leave the alpha flag out, and NVIDIA's tools count 8 bits.
+        (16, 0xFF, 0xFF00, _) | (8, 0xFF, 0xFF00, true) => Some((16, 0xFF, 0xFF00)),
+        (8, 0xF, 0xF0, _) => Some((8, 0xF, 0xF0)),
+        // Pillow's.
+        (16, 0xFF, 0xFF00_0000, true) => Some((16, 0xFF, 0xFF00)),
+        (8, 0xFF00_0000, _, false) => Some((8, 0xFF, 0)),
+        _ => None,
+    };
+    if let Some(meant) = grey.filter(|_| format.flags.contains(PixelFormatFlags::LUMINANCE)) {
+        (format.rgb_bit_count, format.r_bit_mask, format.a_bit_mask) = meant;
+        format.flags |= PixelFormatFlags::ALPHAPIXELS;
+    }
+    // D3DX writes these the wrong way round, and Microsoft's readers assume that every writer does.
+    if format.g_bit_mask == 0xF_FC00 && format.r_bit_mask ^ format.b_bit_mask == 0x3FF0_03FF {
+        std::mem::swap(&mut format.r_bit_mask, &mut format.b_bit_mask);
+    }
 }
 
 fn shape(header: &Header, format: Format) -> Result<Shape, Error> {

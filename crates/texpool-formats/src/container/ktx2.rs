@@ -17,6 +17,7 @@ use crate::{ColourSpace, Error, Format, Image, Shape, Source};
 
 /// Keys are sorted, so the two that matter come early.
 const MAX_KEY_BYTES: u32 = 64 << 10;
+const FLAG_PREMULTIPLIED: u8 = 1;
 const MODEL_ETC1S: u8 = 163;
 const MODEL_UASTC: u8 = 166;
 const TRANSFER_SRGB: u8 = 2;
@@ -39,13 +40,23 @@ impl Scheme {
     pub fn inflate(self, source: &dyn Source, range: &Range<u64>, out: &mut [u8]) -> Result<(), Error> {
         let stream = Stream::buffered(source, range.start, 64 << 10).take(range.end - range.start);
         let read = match self {
-            Self::Zstd => ruzstd::decoding::StreamingDecoder::new(stream)
-                .map_err(io::Error::other)
-                .and_then(|mut level| level.read_exact(out)),
+            Self::Zstd => inflate_zstd(stream, out),
             Self::Zlib => flate2::bufread::ZlibDecoder::new(stream).read_exact(out),
         };
         read.map_err(|error| Error::bad(&format!("{self:?} data"), error))
     }
+}
+
+fn inflate_zstd(mut stream: impl Read, mut out: &mut [u8]) -> io::Result<()> {
+    while !out.is_empty() {
+        let mut frame = ruzstd::decoding::StreamingDecoder::new(&mut stream).map_err(io::Error::other)?;
+        io::copy(&mut frame, &mut out)?;
+        let stored = frame.decoder.get_checksum_from_data();
+        if stored.is_some() && stored != frame.decoder.get_calculated_checksum() {
+            return Err(io::Error::other("its checksum is wrong"));
+        }
+    }
+    Ok(())
 }
 
 pub fn scan(head: &[u8], source: &dyn Source) -> Result<Image, Error> {
@@ -110,7 +121,7 @@ pub fn scan(head: &[u8], source: &dyn Source) -> Result<Image, Error> {
         // BC1 without alpha: devices have only the kind whose black is transparent.
         image.arrangement.swizzle = image.arrangement.swizzle.map(|from| if from == 3 { 5 } else { from });
     }
-    Ok(image)
+    Ok(image.premultiplied(descriptor[15] & FLAG_PREMULTIPLIED != 0))
 }
 
 #[cfg(feature = "basis")]
@@ -195,6 +206,10 @@ fn encoding(vulkan_format: u32) -> Option<Encoding> {
             let (width, height) = ASTC_BLOCKS[(vulkan_format as usize - 157) / 2];
             Astc(width, height)
         }
+        1_000_340_000 => A4R4G4B4,
+        1_000_340_001 => return short([0xF, 0xF0, 0xF00, 0xF000]),
+        1_000_470_000 => return short([0x1F, 0x3E0, 0x7C00, 0x8000]),
+        1_000_470_001 => return Some(Encoding::A8),
         _ => return None,
     };
     Some(format.encoding())

@@ -22,6 +22,7 @@ pub struct Cascades {
     rows: Rows,
     output: Output,
     options: Options,
+    is_premultiplied: bool,
     stored: Range<u32>,
     wanted: Range<u32>,
     layer: u32,
@@ -48,16 +49,22 @@ impl Cascades {
     pub(super) fn new(levels: Levels, request: &Request) -> Result<Self, Error> {
         let (mut options, shape, arrangement) =
             (*request.options, request.plan.shape, request.image.arrangement);
-        let is_wide = shape.format.is_wide();
+        let (is_wide, is_premultiplied) = (shape.format.is_wide(), request.image.is_premultiplied);
         options.alpha_cutoff = alpha_cutoff(request);
         let mut rows = Rows::new(levels, is_wide, arrangement.swizzle, options.colour_key)?;
         if options.resizes(request.image) {
-            rows = Rows::new(resize::resize(&mut rows, &shape)?, is_wide, Arrangement::NONE.swizzle, 0)?;
+            rows = Rows::new(
+                resize::resize(&mut rows, &shape, is_premultiplied)?,
+                is_wide,
+                Arrangement::NONE.swizzle,
+                0,
+            )?;
         }
         let mut cascades = Self {
             rows,
             output: Output::new(request),
             options,
+            is_premultiplied,
             stored: request.cascaded(),
             wanted: request.verbatim().end..request.levels.end,
             layer: 0,
@@ -94,7 +101,13 @@ impl Cascades {
             let (width, height) = shape.level_size(level);
             Stage {
                 level,
-                filter: Filter { width, height, colour_space: shape.colour_space, is_wide },
+                filter: Filter {
+                    width,
+                    height,
+                    colour_space: shape.colour_space,
+                    is_wide,
+                    is_premultiplied: self.is_premultiplied,
+                },
                 pitch: self.rows.pitch(level),
                 texels: Vec::new(),
                 first_row: 0,

@@ -19,15 +19,16 @@ pub fn working_bytes(from: &Shape, to: &Shape) -> u64 {
     u64::from(to.width) * rows * TEXEL_BYTES
 }
 
-pub fn resize(rows: &mut Rows, to: &Shape) -> Result<Levels, Error> {
+pub fn resize(rows: &mut Rows, to: &Shape, is_premultiplied: bool) -> Result<Levels, Error> {
     let (from, is_wide, tables) = (rows.stored.shape, rows.is_wide, srgb::tables());
+    let cover = |alpha: f32| if is_premultiplied { 1.0 } else { alpha };
     let to_light = |texel: [u8; 4]| {
         let weight = f32::from(texel[3]) / 255.0 + LEAST_WEIGHT;
-        let [red, green, blue, _] = texel.map(|value| tables.decode(value) * weight);
+        let [red, green, blue, _] = texel.map(|value| tables.decode(value) * cover(weight));
         if to.colour_space == ColourSpace::Srgb { [red, green, blue, weight] } else { widen(texel) }
     };
     let from_light = |texel: [f32; 4]| {
-        let [red, green, blue, _] = texel.map(|value| tables.encode(value / texel[3]));
+        let [red, green, blue, _] = texel.map(|value| tables.encode(value / cover(texel[3])));
         if to.colour_space == ColourSpace::Srgb {
             [red, green, blue, narrow(texel)[3]]
         } else {

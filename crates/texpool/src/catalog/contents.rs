@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use texpool_formats::{Image, Options, Plan, Textures};
 
 use crate::file::{Backing, OpenFile};
-use crate::store::{Cooked, Key};
+use crate::key::Key;
+use crate::store::Cooked;
 use crate::{Error, Format};
 
 type Spilled = FxHashMap<(u32, Format), Arc<Cooked>>;
@@ -29,7 +30,7 @@ pub struct Contents {
 
 /// Parts what [`formats`](crate::formats) found in the file at `path` as a pool does: into the images
 /// that get handles under `options`, in order, and an error for each of the others.
-pub fn sort_textures(path: &Path, textures: Textures, options: &Options) -> (Vec<Image>, Vec<Error>) {
+pub fn partition_textures(path: &Path, textures: Textures, options: &Options) -> (Vec<Image>, Vec<Error>) {
     let (mut images, mut refused) = (Vec::with_capacity(textures.len()), Vec::new());
     for texture in textures {
         match texture.map(|image| (image.plan(options), image)) {
@@ -43,7 +44,7 @@ pub fn sort_textures(path: &Path, textures: Textures, options: &Options) -> (Vec
 
 impl Contents {
     pub fn new(path: &Path, backing: Backing, textures: Textures, options: Options) -> Self {
-        let (images, refused) = sort_textures(path, textures, &options);
+        let (images, refused) = partition_textures(path, textures, &options);
         Self {
             path: path.into(),
             backing,

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 // The model checker supplies its own of these.
-use super::atomic::*;
+use super::atomic::{AtomicBool, AtomicU16, AtomicU32};
 use super::{MAX_TEXTURES, SLOTS_A_PAGE as PAGE};
 use crate::detail::{OCTAVES, Octave};
 use crate::{Detail, Handle};

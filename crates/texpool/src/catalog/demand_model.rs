@@ -8,33 +8,13 @@ mod demand;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use loom::sync::atomic;
+
 use crate::{Detail, Handle, Kind};
 use demand::{Collector, Demand};
 
 const MAX_TEXTURES: usize = 2;
 const SLOTS_A_PAGE: usize = 2;
-
-mod atomic {
-    use std::sync::atomic::Ordering;
-
-    pub use loom::sync::atomic::{AtomicBool, AtomicU16, AtomicU32};
-
-    /// The one method that loom's lack.
-    pub trait Update<T> {
-        fn update(&self, set: Ordering, fetch: Ordering, change: impl FnMut(T) -> T);
-    }
-
-    macro_rules! update {
-        ($($atomic:ty: $value:ty),*) => {$(
-            impl Update<$value> for $atomic {
-                fn update(&self, set: Ordering, fetch: Ordering, mut change: impl FnMut($value) -> $value) {
-                    _ = self.fetch_update(set, fetch, |value| Some(change(value)));
-                }
-            }
-        )*};
-    }
-    update!(AtomicU16: u16, AtomicU32: u32);
-}
 
 /// Two threads each ask for a level of a 1024 texture during a collection. It or the next must see the sharpest
 /// for each texture, whether or not the textures were being watched.

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU64;
 use texpool_formats::Source;
 
 use super::Backing;
-use crate::store::Key;
+use crate::key::Key;
 
 /// Some bytes of a file, such as an image inside a model, as a [`Source`].
 ///

@@ -18,7 +18,9 @@ pub type Place = PathBuf;
 pub type Stamp = [i64; 3];
 
 pub(super) fn identify(path: &Path, file: &File) -> io::Result<Identity> {
-    Ok(Identity { version: version(file)?, place: fs::canonicalize(path)? })
+    // RAM disks and some mounted volumes open files that they cannot name.
+    let place = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    Ok(Identity { version: version(file)?, place })
 }
 
 /// `File::metadata` lacks the change time, and also asks about the volume, which is slow.

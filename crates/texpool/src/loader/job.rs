@@ -18,6 +18,8 @@ use crate::{Format, Handle, Shape};
 /// In frames. Cooking is slow, so what can simply be read goes ahead of it.
 const COOKING_DELAY: i64 = 30;
 const BACKGROUND_COOKING_DELAY: i64 = 1 << 40;
+/// Enough for a tail.
+const SHORT_BYTES: u64 = 32 << 10;
 
 /// Names one build, so that what arrives for an abandoned one is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +40,8 @@ pub struct Order {
     /// The sharpest level that the pool's size cap allows.
     pub cap: u32,
     pub is_background: bool,
+    /// The bytes of the texture that is built.
+    pub bytes: u64,
     pub seeks_twin: bool,
     pub is_cancelled: Arc<AtomicBool>,
 }
@@ -85,6 +89,14 @@ impl Job {
 
     pub(super) fn is_under_way(&self) -> bool {
         self.work.is_some()
+    }
+
+    /// Whether it is wanted now and should be over in one step.
+    pub(super) fn is_short(&self) -> bool {
+        self.order.bytes <= SHORT_BYTES
+            && !self.order.is_background
+            && !self.has_stood_back
+            && self.wanted_bytes == 0
     }
 
     /// It will start again from the beginning.

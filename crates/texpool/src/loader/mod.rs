@@ -16,6 +16,7 @@ use memmap2::MmapMut;
 use parking_lot::{Condvar, Mutex};
 use texpool_formats::{Piece, READ_BUFFER_BYTES};
 
+use crate::threads::start_thread;
 use crate::{Catalog, Config, Error};
 pub use job::{Job, Order, Ticket};
 use queue::Queue;
@@ -151,23 +152,3 @@ impl Drop for Loader {
         self.workers.drain(..).for_each(|worker| _ = worker.join());
     }
 }
-
-pub fn start_thread(run: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>, Error> {
-    let thread = std::thread::Builder::new().name("texpool".into()).spawn(|| {
-        defer_to_other_threads();
-        run();
-    });
-    thread.map_err(|error| Error::System(format!("cannot start a worker: {error}")))
-}
-
-/// Linux lets a thread that wakes take the waker's core, which here would be in the middle of
-/// `next_frame`. A batch thread has the same share of time, but waits its turn.
-#[cfg(target_os = "linux")]
-#[expect(unsafe_code, reason = "a system call")]
-fn defer_to_other_threads() {
-    // SAFETY: all zeros is a valid `sched_param`, and it outlives the call, which only reads it.
-    unsafe { libc::pthread_setschedparam(libc::pthread_self(), libc::SCHED_BATCH, &std::mem::zeroed()) };
-}
-
-#[cfg(not(target_os = "linux"))]
-fn defer_to_other_threads() {}

@@ -6,8 +6,13 @@ use super::{Job, Ticket};
 
 type Turn = (i64, Ticket);
 
+const NEVER: Turn = (i64::MAX, Ticket { serial: u64::MAX, id: u32::MAX });
+
 pub struct Queue {
     ready: BTreeMap<Turn, Job>,
+    /// Short jobs, which take turns with a long one that is under way, however early that was due.
+    short: BTreeMap<Turn, Job>,
+    has_served_long: bool,
     /// Jobs that wait for decoding memory. None passes one that is due sooner, so a large one is not starved.
     blocked: BTreeMap<Turn, Job>,
     decoding_bytes: u64,
@@ -16,11 +21,12 @@ pub struct Queue {
 
 impl Queue {
     pub fn new(decoding_cap: u64) -> Self {
-        Self { ready: BTreeMap::new(), blocked: BTreeMap::new(), decoding_bytes: 0, decoding_cap }
+        let [ready, short, blocked] = Default::default();
+        Self { ready, short, has_served_long: false, blocked, decoding_bytes: 0, decoding_cap }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ready.is_empty() && self.blocked.is_empty()
+        self.ready.is_empty() && self.short.is_empty() && self.blocked.is_empty()
     }
 
     pub fn decoding_bytes(&self) -> u64 {
@@ -39,7 +45,7 @@ impl Queue {
                 return;
             }
         }
-        self.ready.insert(turn, job);
+        if job.is_short() { &mut self.short } else { &mut self.ready }.insert(turn, job);
     }
 
     fn grant(&mut self, job: &mut Job) -> bool {
@@ -51,8 +57,12 @@ impl Queue {
 
     /// The job to work on, or to drop if it is cancelled. It must be pushed again or ended.
     pub fn pop(&mut self) -> Option<Job> {
-        let is_sooner = |turn: &Turn| self.ready.first_key_value().is_none_or(|(first, _)| turn < first);
-        if self.blocked.first_key_value().is_some_and(|(turn, _)| is_sooner(turn))
+        let first = |jobs: &BTreeMap<Turn, Job>| jobs.first_key_value().map_or(NEVER, |(&turn, _)| turn);
+        let (ready, short) = (first(&self.ready), first(&self.short));
+        if std::mem::take(&mut self.has_served_long) && short != NEVER {
+            return self.short.remove(&short);
+        }
+        if first(&self.blocked) < ready.min(short)
             && let Some((turn, mut job)) = self.blocked.pop_first()
         {
             if job.is_cancelled() || self.grant(&mut job) {
@@ -60,7 +70,9 @@ impl Queue {
             }
             self.blocked.insert(turn, job);
         }
-        self.ready.pop_first().map(|(_, job)| job)
+        let (_, job) = if short < ready { &mut self.short } else { &mut self.ready }.pop_first()?;
+        self.has_served_long = job.is_under_way();
+        Some(job)
     }
 
     pub fn end(&mut self, granted_bytes: u64) {

@@ -12,8 +12,9 @@ use twox_hash::XxHash3_64;
 use super::reading::{Fault, Reading, Stretch};
 use crate::catalog::Origin;
 use crate::file::OpenFile;
+use crate::key::Key;
 use crate::planner::TAIL_SIDE;
-use crate::store::{Cooked, Cooking, Key, MAX_VALUE_BYTES, Store};
+use crate::store::{Cooked, Cooking, MAX_VALUE_BYTES, Store};
 use crate::{Format, Shape};
 
 /// Decoding this many texels is quicker than opening a file of cooked ones.
@@ -316,7 +317,12 @@ impl Supply {
 
     /// What two textures must have in common before their texels are compared.
     pub fn class(&self) -> impl std::hash::Hash + use<> {
-        (self.shape, self.plan.defining_levels, *self.origin.options())
+        (
+            self.shape,
+            self.plan.defining_levels,
+            *self.origin.options(),
+            self.origin.image().is_premultiplied(),
+        )
     }
 
     pub fn digest(&mut self, store: &Store) -> Result<Digest, Error> {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pool;
-use super::ring::NONE;
+use super::slot_lists::NONE;
 use crate::detail::Octave;
 use crate::planner::{Id, Request};
 use crate::{Animation, Backend, Error, Handle};

@@ -195,6 +195,7 @@ impl<B: Backend> Pool<B> {
             format,
             cap: ladder.cap(self.config.size_cap).into(),
             is_background: self.planner.is_background(id),
+            bytes: build.shape.bytes(),
             seeks_twin: content.search == Search::Due,
             is_cancelled: build.reading.insert((tenant.handle, Arc::default())).1.clone(),
         }));

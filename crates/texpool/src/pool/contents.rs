@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use texpool_formats::Plan;
 
-use super::ring::NONE;
+use super::slot_lists::NONE;
 use super::{Pool, palette};
 use crate::loader::Digest;
 use crate::planner::{ABSENT, Id, Ladder, Level, Request};

@@ -11,7 +11,7 @@ mod palette;
 mod pointers;
 mod recording;
 mod retirement;
-mod ring;
+mod slot_lists;
 mod start;
 mod switching;
 mod tenants;
@@ -39,7 +39,7 @@ use meter::CommandCost;
 use palette::Palette;
 use pointers::Pointers;
 use retirement::Retirement;
-use ring::Rings;
+use slot_lists::SlotLists;
 use start::Start;
 use tenants::Tenants;
 use wishes::Wishes;
@@ -67,8 +67,8 @@ pub struct Pool<B: Backend> {
     tenants: Tenants,
     contents: Contents<B::Texture>,
     /// For each content, the slots whose own it is and the slots that show it.
-    members: Rings,
-    viewers: Rings,
+    members: SlotLists,
+    viewers: SlotLists,
     /// Slots that may not show what they should yet.
     switching: Vec<u32>,
     wishes: Wishes,
@@ -119,8 +119,8 @@ impl<B: Backend> Pool<B> {
             shown: Vec::new(),
             tenants: Tenants::default(),
             contents: Contents::new(),
-            members: Rings::default(),
-            viewers: Rings::default(),
+            members: SlotLists::default(),
+            viewers: SlotLists::default(),
             switching: Vec::new(),
             wishes: Wishes::default(),
             animations: Animations::default(),

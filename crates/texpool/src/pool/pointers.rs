@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Pool;
-use super::ring::NONE;
+use super::slot_lists::NONE;
 use crate::planner::Id;
 use crate::{Backend, Detail, Handle};
 

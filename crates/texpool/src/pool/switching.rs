@@ -2,7 +2,7 @@
 //! and its view when the new content is ready.
 
 use super::Pool;
-use super::ring::NONE;
+use super::slot_lists::NONE;
 use crate::Backend;
 use crate::detail::Octave;
 use crate::planner::{Id, Request};

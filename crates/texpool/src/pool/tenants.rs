@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use super::Pool;
 use super::meter::Meter;
-use super::ring::NONE;
+use super::slot_lists::NONE;
 use crate::catalog::{News, Origin, Report};
 use crate::detail::Octave;
 use crate::planner::{Id, Request};

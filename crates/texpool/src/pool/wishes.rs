@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pool;
-use super::ring::NONE;
+use super::slot_lists::NONE;
 use crate::detail::Octave;
 use crate::planner::{Id, Request};
 use crate::{Backend, Detail, Error, Handle, Owner, Priority};

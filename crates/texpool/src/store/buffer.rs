@@ -44,7 +44,10 @@ impl Buffer {
     pub fn copy_of(source: &dyn Source, store: &Store) -> io::Result<Self> {
         let bytes: Arc<dyn Source> = match copy(source, &store.spill) {
             Ok(extent) => Arc::new(extent),
-            Err(_) => Arc::new(read_whole(source)?),
+            Err(error) => {
+                warn_unspilled(&error);
+                Arc::new(read_whole(source)?)
+            }
         };
         Ok(Self::new(bytes))
     }
@@ -55,9 +58,13 @@ impl Buffer {
                 let memory = std::mem::replace(&mut *self.bytes.lock(), Arc::new(extent));
                 drop(memory);
             }
-            Err(error) => tracing::warn!(%error, "a buffer cannot be spilled, so it stays in memory"),
+            Err(error) => warn_unspilled(&error),
         }
     }
+}
+
+fn warn_unspilled(error: &io::Error) {
+    tracing::warn!(%error, "a buffer cannot be spilled, so it stays in memory");
 }
 
 fn copy(source: &dyn Source, spill: &Arc<Spill>) -> io::Result<Extent> {

@@ -8,8 +8,8 @@ use std::time::{Duration, SystemTime};
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
-use super::Key;
 use crate::Error;
+use crate::key::Key;
 
 const SUBFOLDER: &str = "cooked";
 /// A file that is still unfinished after this long was left by a process that was killed.

@@ -13,10 +13,11 @@ use tempfile::NamedTempFile;
 use texpool_formats::{Piece, Source};
 use twox_hash::XxHash3_64;
 
+use super::Store;
 use super::cache::FileKind;
 use super::spill::Extent;
-use super::{Key, Store};
 use crate::file::{OpenFile, system};
+use crate::key::Key;
 use crate::{Band, Format, Shape};
 
 const MAX_LEVELS: usize = 15;

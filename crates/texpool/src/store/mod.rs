@@ -4,7 +4,6 @@
 mod buffer;
 mod cache;
 mod cooked;
-mod key;
 mod packs;
 mod spill;
 mod start_list;
@@ -18,7 +17,6 @@ use crate::chores::Chores;
 pub use buffer::Buffer;
 pub use cache::{Cache, CacheInfo};
 pub use cooked::{Checked, Cooked, Cooking};
-pub use key::Key;
 pub use packs::MAX_VALUE_BYTES;
 pub use start_list::StartList;
 

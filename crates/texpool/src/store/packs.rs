@@ -12,9 +12,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use rustc_hash::{FxHashMap, FxHashSet};
 use twox_hash::XxHash3_64;
 
+use super::Store;
 use super::cache::{FileKind, Folder};
-use super::{Key, Store};
 use crate::file::system;
+use crate::key::Key;
 
 pub const MAX_VALUE_BYTES: u64 = 192 << 10;
 /// How much is read at once, and gathered before it is written.

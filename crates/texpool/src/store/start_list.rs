@@ -6,9 +6,10 @@ use std::io::{self, Read, Write};
 
 use rustc_hash::FxHashMap;
 
+use super::Store;
 use super::cache::FileKind;
-use super::{Key, Store};
 use crate::detail::Octave;
+use crate::key::Key;
 use crate::order::sort_by_number;
 
 const MAX_ENTRIES: usize = 1 << 16;

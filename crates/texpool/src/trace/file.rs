@@ -12,7 +12,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::format::{MAGIC, VERSION, checksum};
 use crate::Error;
-use crate::loader::start_thread;
+use crate::threads::start_thread;
 
 const WRITE_INTERVAL: Duration = Duration::from_millis(100);
 /// The recording fails rather than hold more than this for a disk that has stopped.

@@ -21,6 +21,7 @@ pub fn every_format_and_kind_reads_back<R: Rig>() {
         Fixture::new(10, 8, 8, Format::Rgba8).cube(),
         Fixture::new(11, 96, 160, Format::Bc3).array(3),
         Fixture::new(12, 4096, 2, Format::Rgba8),
+        Fixture::new(13, 128, 128, Format::Rgba8).array(6),
     ];
     let selections = trial.load_all(&fixtures);
     trial.settle(&selections);
@@ -50,6 +51,7 @@ pub fn growing_and_shrinking_keep_every_level<R: Rig>() {
         Fixture::new(1, 2048, 2048, Format::Bc3),
         Fixture::new(2, 600, 200, Format::Rgba8),
         Fixture::new(3, 512, 512, Format::Bc1).cube(),
+        Fixture::new(4, 512, 512, Format::Rgba8).cube(),
     ];
     for fixture in &fixtures {
         let handle = trial.load(fixture);

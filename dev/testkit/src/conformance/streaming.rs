@@ -24,7 +24,10 @@ pub fn only_headers_and_wanted_levels_are_read<R: Rig>() {
 
 /// A 4096x4096 PNG with 1 MB of uploads a frame (mtasa-blue 4713).
 pub fn a_large_png_is_spread_over_frames<R: Rig>() {
-    let mut trial = Trial::<R>::with_config(128 * MIB, |config| config.allowance.bytes = 1_000_000);
+    let mut trial = Trial::<R>::with_config(128 * MIB, |config| {
+        // With a second worker, the small one could pass by luck.
+        (config.allowance.bytes, config.workers) = (1_000_000, 1)
+    });
     let picture =
         Picture::from_fn(4096, 4096, |x, y| [(x / 16) as u8, (y / 16) as u8, (x ^ y) as u8 & 0xF0, 255]);
     let handle = trial.pool.load(trial.folder.write("large.png", &png(4096, 4096, &picture.rgba))).unwrap();

@@ -108,8 +108,18 @@ impl Gpu {
         changed.for_each(|handle| _ = self.groups.remove(&Some(handle)));
     }
 
+    /// The pool tells of a lost device.
+    fn wait(&self) -> Result<()> {
+        match texpool_wgpu::poll(&self.device, wgpu::PollType::wait_indefinitely()) {
+            Ok(()) | Err(texpool::Error::DeviceLost) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
     fn bind_group(&self, view: &TextureView) -> BindGroup {
-        // A wall shows the first layer of a cube or an array.
+        // A wall shows the first layer of a cube or an array. GL has no such view.
+        let is_gl = self.device.adapter_info().backend == wgpu::Backend::Gl;
+        let view = if is_gl && view.texture().depth_or_array_layers() > 1 { &self.blank } else { view };
         let flat = view.texture().create_view(&wgpu::TextureViewDescriptor {
             dimension: Some(wgpu::TextureViewDimension::D2),
             array_layer_count: Some(1),
@@ -170,8 +180,7 @@ impl Renderer for Gpu {
         }
         drop(pass);
         self.queue.submit([encoder.finish()]);
-        self.device.poll(wgpu::PollType::wait_indefinitely())?;
-        Ok(())
+        self.wait()
     }
 
     fn has_feedback(&self) -> bool {
@@ -206,8 +215,7 @@ impl Renderer for Gpu {
         // A window takes one surface at a time.
         self.screen = None;
         self.device.destroy();
-        self.device.poll(wgpu::PollType::wait_indefinitely())?;
-        Ok(())
+        self.wait()
     }
 
     fn new_device(&mut self, pool: &Pool<Wgpu>) -> Result<Wgpu> {

@@ -14,7 +14,8 @@ use rayon::prelude::*;
 use texpool::formats::halve;
 use texpool::{Cache, ColourSpace, Format, Shape};
 
-use crate::output::note;
+use crate::output::{note, printable};
+use crate::whole_file::WholeFile;
 use canvas::TILE;
 use facade::{COLUMNS, Facade};
 
@@ -34,23 +35,26 @@ pub fn generate() -> Result<Vec<PathBuf>> {
     let (paths, folder) = (paths(&cache), cache.folder().join(FOLDER));
     let missing: Vec<(u64, &PathBuf)> = (0..).zip(&paths).filter(|(_, path)| !path.exists()).collect();
     if !missing.is_empty() {
-        note(format_args!("Generating {} textures in {folder:?}.", missing.len()));
+        note(format_args!("Generating {} textures in {}.", missing.len(), printable(&folder)));
         let write_all = || {
             cache.create()?;
             std::fs::create_dir_all(&folder)?;
-            missing.par_iter().try_for_each(|&(seed, path)| write(&Facade::new(seed), &folder, path))
+            missing.par_iter().try_for_each(|&(seed, path)| write(&Facade::new(seed), path))
         };
         write_all().with_context(|| {
-            format!("cannot write the pack to {folder:?}; TEXPOOL_CACHE_DIR can name another place")
+            format!(
+                "cannot write the pack to {}; TEXPOOL_CACHE_DIR can name another place",
+                printable(&folder)
+            )
         })?;
     }
     Ok(paths)
 }
 
-fn write(facade: &Facade, folder: &Path, path: &Path) -> Result<()> {
+fn write(facade: &Facade, path: &Path) -> Result<()> {
     let shape = Shape::flat(COLUMNS * TILE, facade.rows.len() as u32 * TILE, Format::Bc1);
-    // It gets its name only when it is whole.
-    let mut out = BufWriter::with_capacity(256 << 10, tempfile::NamedTempFile::new_in(folder)?);
+    let whole_file = WholeFile::create(path)?;
+    let mut out = BufWriter::with_capacity(256 << 10, &whole_file.file);
     dds::header::Header::new_image(shape.width, shape.height, dds::Format::BC1_UNORM)
         .with_mipmaps()
         .write(&mut out)?;
@@ -69,8 +73,9 @@ fn write(facade: &Facade, folder: &Path, path: &Path) -> Result<()> {
         out.write_all(&compress(&whole, width, height))?;
         whole = halve(&whole, width, height, ColourSpace::Srgb);
     }
-    out.into_inner()?.persist(path)?;
-    Ok(())
+    out.flush()?;
+    drop(out);
+    Ok(whole_file.commit(true)?)
 }
 
 /// Lays out tiles that each have `rows` rows of bytes.

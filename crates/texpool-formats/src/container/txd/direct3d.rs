@@ -48,7 +48,8 @@ pub(super) fn scan(texture: &Texture, file: &File, offset: &mut u64) -> Result<I
     } else {
         list_levels(texture, file, encoding, &shape, declared, offset)?
     };
-    Ok(Image::new(shape, stored, encoding, Storage::Plain(layout)))
+    let is_premultiplied = matches!(dxt_number(raster), Some(2 | 4));
+    Ok(Image::new(shape, stored, encoding, Storage::Plain(layout)).premultiplied(is_premultiplied))
 }
 
 /// Walks the levels by their own sizes, and counts the leading ones that are whole in every layer.
@@ -85,15 +86,21 @@ fn list_levels(
     Ok((Layout::Listed(spans.into()), stored))
 }
 
+fn dxt_number(raster: &[u8]) -> Option<u8> {
+    match (word(raster, 0), word(raster, 76).to_le_bytes(), raster[87]) {
+        (8, _, number) => Some(number).filter(|&number| number != 0),
+        (_, [b'D', b'X', b'T', digit], _) => Some(digit.wrapping_sub(b'0')),
+        _ => None,
+    }
+}
+
 fn encoding(raster: &[u8]) -> Result<Encoding, Error> {
     let (raster_format, depth) = (RasterFormat(word(raster, 72)), raster[84]);
     // DXT rasters also claim a 16-bit raster format, so DXT is tested for first.
-    let d3d_format = match (word(raster, 0), word(raster, 76).to_le_bytes(), raster[87]) {
-        (8, _, 0) => 0,
-        (8, _, number) => return dxt(number),
-        (_, [b'D', b'X', b'T', digit], _) => return dxt(digit.wrapping_sub(b'0')),
-        _ => word(raster, 76),
-    };
+    if let Some(number) = dxt_number(raster) {
+        return dxt(number);
+    }
+    let d3d_format = if word(raster, 0) == 8 { 0 } else { word(raster, 76) };
     // Where the two disagree, the game goes by Direct3D's format.
     let encoding = match d3d_format {
         0 | 41 => raster_format.encoding(depth)?,

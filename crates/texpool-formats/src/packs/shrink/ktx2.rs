@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ktx2::{Header, LevelIndex, SupercompressionScheme};
+use ktx2::{Header, KeyValueDataIterator, LevelIndex, SupercompressionScheme};
 
 use super::chain::Chain;
 use super::parts::Parts;
 use super::target::Target;
-use crate::source::bytes_at;
+use crate::source::{bytes_at, read_range};
 use crate::{Error, Shape, Source};
 
 /// BasisLZ's global data has a header of this size, and then as much for each layer of each level.
@@ -19,7 +19,7 @@ pub fn rewrite(source: &Arc<dyn Source>, target: &Target) -> Result<(Parts, Shap
     let (shape, levels) = (target.shape, levels(source, target)?);
     // A height of 0 marks a 1D texture, and a count of 0 one whose mips the loader is to make.
     header.pixel_width = shape.width;
-    header.pixel_height = header.pixel_height.min(shape.height);
+    header.pixel_height = if header.pixel_height == 0 { 0 } else { shape.height };
     header.level_count = if shape.levels > 1 { shape.levels } else { header.level_count.min(1) };
 
     // The header and the index are written last, as they say where all else went.
@@ -30,14 +30,14 @@ pub fn rewrite(source: &Arc<dyn Source>, target: &Target) -> Result<(Parts, Shap
         body.add(vec![0; (end.next_multiple_of(multiple) - end) as usize]);
         start + body.size()
     };
-    for (offset, length) in [
-        (&mut index.dfd_byte_offset, index.dfd_byte_length),
-        (&mut index.kvd_byte_offset, index.kvd_byte_length),
-    ] {
-        let range = inside(&**source, (*offset).into(), length.into())?;
-        *offset = if length == 0 { 0 } else { pad(&mut body, 4) as u32 };
-        body.keep(range);
-    }
+    let descriptor = inside(&**source, index.dfd_byte_offset.into(), index.dfd_byte_length.into())?;
+    index.dfd_byte_offset = pad(&mut body, 4) as u32;
+    body.keep(descriptor);
+    let keys = inside(&**source, index.kvd_byte_offset.into(), index.kvd_byte_length.into())?;
+    let keys = signed(&read_range(&**source, keys.start, keys.end - keys.start)?);
+    index.kvd_byte_offset = if keys.is_empty() { 0 } else { pad(&mut body, 4) as u32 };
+    index.kvd_byte_length = keys.len() as u32;
+    body.add(keys);
     if header.supercompression_scheme == Some(SupercompressionScheme::BasisLZ) {
         let global = inside(&**source, index.sgd_byte_offset, index.sgd_byte_length)?;
         let dropped = BASIS_RECORD * u64::from(target.dropped * shape.layers);
@@ -62,6 +62,17 @@ pub fn rewrite(source: &Arc<dyn Source>, target: &Target) -> Result<(Parts, Shap
     let mut parts = Parts::made([&header.as_bytes(), entries.as_flattened()].concat());
     parts.append(body);
     Ok((parts, shape))
+}
+
+/// The specification has a tool that edits a file name itself as the writer.
+fn signed(keys: &[u8]) -> Vec<u8> {
+    let mut pairs = Vec::new();
+    for (key, value) in KeyValueDataIterator::new(keys) {
+        let pair = [key.as_bytes(), &[0], if key == "KTXwriter" { b"texpool\0" } else { value }].concat();
+        pairs.extend((pair.len() as u32).to_le_bytes().into_iter().chain(pair));
+        pairs.resize(pairs.len().next_multiple_of(4), 0);
+    }
+    pairs
 }
 
 /// Each level with all of its layers, and its size before supercompression.

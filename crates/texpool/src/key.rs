@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 
 /// Raise it whenever the same file and options would give other cooked bytes, or the same bytes would be
 /// stored in another way.
-const COOKER_VERSION: u32 = 1;
+const COOKER_VERSION: u32 = 2;
 
 /// A hash of all that something was made from, which files from strangers cannot make collide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -5,9 +5,9 @@ pub const NONE: u32 = u32::MAX;
 
 /// For each slot, the one before it and the one after. A list is known by its first slot.
 #[derive(Default)]
-pub struct Rings(Vec<[u32; 2]>);
+pub struct SlotLists(Vec<[u32; 2]>);
 
-impl Rings {
+impl SlotLists {
     pub fn push(&mut self, first: &mut u32, slot: u32) {
         self.0.resize(self.0.len().max(slot as usize + 1), [NONE; 2]);
         if *first == NONE {
