@@ -63,7 +63,7 @@ impl Workshop {
     }
 
     fn build_examples(&self, options: &str) {
-        self.run(&format!(r#"cmake -S "$CRATE/examples" -B . -Dtexpool_DIR="$SDK/lib/cmake/texpool" {options} && cmake --build ."#));
+        self.run(&format!(r#"cmake -S "$SDK/examples" -B . -Dtexpool_DIR="$SDK/lib/cmake/texpool" {options} && cmake --build ."#));
     }
 
     fn in_wine(&self, command: &str) -> String {

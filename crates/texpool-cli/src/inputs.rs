@@ -77,6 +77,6 @@ pub struct Scanned {
 pub fn scan(path: &Path) -> Result<Scanned, Error> {
     let source = texpool::open_source(path).map_err(|error| Error::file(path, "", error))?;
     let textures = formats::scan_file(&*source, path).map_err(|error| Error::file(path, "", error))?;
-    let (images, refused) = texpool::partition_textures(path, textures, &Default::default());
+    let (images, refused) = texpool::sort_textures(path, textures, &Default::default());
     Ok(Scanned { source, images, refused })
 }

@@ -1,5 +1,7 @@
 //! `texpool cook` and `texpool cache`, run as a user would.
 
+mod common;
+
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -9,13 +11,8 @@ use texpool::{Cache, Config, Detail, Format, Heap, LoadOptions, Pool};
 use texpool_testkit::{Fixture, Folder, Picture};
 
 fn texpool(home: &Folder, arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_texpool"));
-    command
-        .args(arguments)
-        .arg("--json")
-        .current_dir(home.path())
-        .env("TEXPOOL_CACHE_DIR", home.path().join("cache"));
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut command = common::command_in(home.path());
+    command.args(arguments).arg("--json").stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
 

@@ -1,5 +1,7 @@
 //! `texpool inspect` and `texpool extract`, run as a user would.
 
+mod common;
+
 use std::collections::HashSet;
 use std::path::Path;
 use std::process::Command;
@@ -12,11 +14,7 @@ const WAYS: [&[&str]; 3] = [&[], &["--via", "software"], &["--via", "wgpu"]];
 
 /// The exit status, the list in the JSON, and all that was printed.
 fn texpool(home: &Path, arguments: &[&[&str]]) -> (Option<i32>, Vec<Value>, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_texpool"))
-        .current_dir(home)
-        .args(arguments.concat())
-        .output()
-        .unwrap();
+    let output = common::command_in(home).args(arguments.concat()).output().unwrap();
     let document: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     let list = document.as_object().and_then(|document| document.values().next()?.as_array().cloned());
     (

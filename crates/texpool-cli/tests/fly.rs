@@ -1,5 +1,7 @@
 //! `texpool fly`, run as a user would.
 
+mod common;
+
 use std::path::Path;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
@@ -12,8 +14,7 @@ const BACKENDS: [&str; 2] = ["wgpu", "software"];
 
 /// With no display, and with its working and cache folders in `home`.
 fn fly(home: &Folder) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_texpool"));
-    command.arg("fly").current_dir(home.path()).env("TEXPOOL_CACHE_DIR", home.path().join("cache"));
+    let mut command = common::command(home, "fly");
     command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
     command
 }
@@ -167,9 +168,7 @@ fn a_recorded_flight_replays_with_its_peak() {
     let trace = pack.path().join("flight.trace");
     let arguments = ["--frames", "40", "--backend", "software", "--record", trace.to_str().unwrap()];
     let flown = headless(&[pack.path()], &arguments).report["peak_device_bytes"].as_f64().unwrap();
-    let mut replay = Command::new(env!("CARGO_BIN_EXE_texpool"));
-    let output = replay.arg("replay").arg(&trace).args(["--budget", "64MiB", "--json"]).output().unwrap();
-    let document: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let document = common::texpool(&pack, "replay flight.trace --budget 64MiB --json").succeeded().json();
     let replayed = document["runs"][0]["peak_device_bytes"].as_f64().unwrap();
     assert!(flown > 100_000.0 && (replayed / flown - 1.0).abs() < 0.25, "{replayed} against {flown}");
 }

@@ -1,6 +1,7 @@
 //! `texpool replay`, run as a user would.
 
-use std::process::Command;
+mod common;
+
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -30,10 +31,8 @@ fn record(in_view: usize, stay: u32) -> Folder {
 
 /// The exit status, stdout and stderr.
 fn replay(home: &Folder, arguments: &str) -> (i32, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_texpool"));
-    let output = command.current_dir(home.path()).arg("replay").args(arguments.split(' ')).output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    (output.status.code().unwrap(), stdout, stderr)
+    let outcome = common::texpool(home, &format!("replay {arguments}"));
+    (outcome.status.unwrap(), outcome.stdout, outcome.stderr)
 }
 
 fn json(home: &Folder, arguments: &str) -> Value {

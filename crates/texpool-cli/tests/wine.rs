@@ -12,7 +12,7 @@ const WINE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/wine");
 fn run(program: &str, home: &Folder, arguments: &[&str]) -> Value {
     let mut command = Command::new(program);
     command.args(arguments).arg("--json").current_dir(home.path()).env("TEXPOOL_CACHE_DIR", "cache");
-    let output = command.output().unwrap();
+    let output = command.env("TEXPOOL_PROFILE", "dev").output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()
 }

@@ -9,11 +9,18 @@
 //!
 //! // In each frame:
 //! let output = context.run_ui(input, |ui| {
-//!     egui::Panel::right("texpool").show_inside(ui, |ui| inspector.ui(ui, &mut pool));
+//!     egui::Panel::right("texpool").default_size(480.0).show_inside(ui, |ui| inspector.ui(ui, &mut pool));
 //! });
 //! let update = pool.next_frame()?;
 //! inspector.observe(&pool, &update);
-//! # Ok::<(), texpool::Error>(())
+//!
+//! // When the user clicks in the scene, or drops a file on the window:
+//! # let (texture_under_the_pointer, dropped) = (None, None::<std::path::PathBuf>);
+//! inspector.picked = texture_under_the_pointer;
+//! # if let Some(path) = dropped {
+//! inspector.drop_file(&pool, &path)?;
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! It makes only egui's own shapes and textures, so any painter can draw it. Thumbnails and the map need the

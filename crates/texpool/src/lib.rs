@@ -42,7 +42,7 @@ mod trace;
 
 pub use backend::{Backend, Fence, estimate_gpu_bytes};
 pub use catalog::{
-    Catalog, LoadOptions, MAX_TEXTURES, Matches, RuleOptions, Subject, TextureInfo, partition_textures,
+    Catalog, LoadOptions, MAX_TEXTURES, Matches, RuleOptions, Subject, TextureInfo, sort_textures,
 };
 pub use config::{Allowance, Config};
 pub use cooker::{Cooker, Recipe};

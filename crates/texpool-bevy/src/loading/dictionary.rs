@@ -60,7 +60,7 @@ impl AssetLoader for DictionaryLoader {
         };
         let (held, handles) = (Arc::new(Held(catalog.clone(), opened.into())), catalog.textures(opened));
         catalog.refused(opened).iter().for_each(|error| warn!("{error}"));
-        let (headers, _) = texpool::partition_textures(path.path(), formats::scan(&found.bytes)?, &default());
+        let (headers, _) = texpool::sort_textures(path.path(), formats::scan(&found.bytes)?, &default());
         // One that is damaged has been logged, and takes no other with it.
         _ = intake.first_pixels(handles.iter().copied().take(headers.len()).collect()).await;
 

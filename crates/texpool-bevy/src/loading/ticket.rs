@@ -135,7 +135,7 @@ impl Ticket {
         let (catalog, shape, options) = (&self.held.0, self.shape, options(self.shape.colour_space));
         let source = Arc::new(catalog.source_bytes(self.held.1)?);
         let name = catalog.info(self.handle).map(|info| info.path).unwrap_or_default();
-        let (headers, _) = texpool::partition_textures(&name, formats::scan(&*source)?, &options);
+        let (headers, _) = texpool::sort_textures(&name, formats::scan(&*source)?, &options);
         let is_same = |plan: formats::Plan| {
             Shape { format: shape.format, ..plan.shape } == shape
                 && plan.formats().any(|format| format == shape.format)

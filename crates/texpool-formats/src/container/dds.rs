@@ -50,7 +50,7 @@ pub fn scan(head: &[u8], file_size: u64) -> Result<Image, Error> {
 fn mend_masks(format: &mut RawPixelFormat) {
     let says_alpha = format.flags.contains(PixelFormatFlags::ALPHAPIXELS);
     let grey = match (format.rgb_bit_count, format.r_bit_mask, format.a_bit_mask, says_alpha) {
-        // Microsoft's own tables leave the alpha flag out, and NVIDIA's tools count 8 bits.
+        // Microsoft's own tables leave the alpha flag out, and some writers count 8 bits.
         (16, 0xFF, 0xFF00, _) | (8, 0xFF, 0xFF00, true) => Some((16, 0xFF, 0xFF00)),
         (8, 0xF, 0xF0, _) => Some((8, 0xF, 0xF0)),
         // Pillow's.

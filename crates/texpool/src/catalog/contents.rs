@@ -30,7 +30,7 @@ pub struct Contents {
 
 /// Parts what [`formats`](crate::formats) found in the file at `path` as a pool does: into the images
 /// that get handles under `options`, in order, and an error for each of the others.
-pub fn partition_textures(path: &Path, textures: Textures, options: &Options) -> (Vec<Image>, Vec<Error>) {
+pub fn sort_textures(path: &Path, textures: Textures, options: &Options) -> (Vec<Image>, Vec<Error>) {
     let (mut images, mut refused) = (Vec::with_capacity(textures.len()), Vec::new());
     for texture in textures {
         match texture.map(|image| (image.plan(options), image)) {
@@ -44,7 +44,7 @@ pub fn partition_textures(path: &Path, textures: Textures, options: &Options) ->
 
 impl Contents {
     pub fn new(path: &Path, backing: Backing, textures: Textures, options: Options) -> Self {
-        let (images, refused) = partition_textures(path, textures, &options);
+        let (images, refused) = sort_textures(path, textures, &options);
         Self {
             path: path.into(),
             backing,

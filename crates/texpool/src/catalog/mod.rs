@@ -23,7 +23,7 @@ use crate::chores::Chores;
 use crate::file::{Backing, read_whole};
 use crate::store::{Buffer, Store};
 use crate::{Config, Detail, Dictionary, Error, Handle, Layer, Owner, Shape};
-pub use contents::partition_textures;
+pub use contents::sort_textures;
 pub(crate) use contents::{Contents, Origin, WeakOrigin};
 pub(crate) use demand::Collector;
 use demand::Demand;

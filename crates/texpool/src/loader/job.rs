@@ -91,12 +91,9 @@ impl Job {
         self.work.is_some()
     }
 
-    /// Whether it is wanted now and should be over in one step.
+    /// Whether it is wanted now and should be over in a step or two.
     pub(super) fn is_short(&self) -> bool {
-        self.order.bytes <= SHORT_BYTES
-            && !self.order.is_background
-            && !self.has_stood_back
-            && self.wanted_bytes == 0
+        self.order.bytes <= SHORT_BYTES && !self.order.is_background && !self.has_stood_back
     }
 
     /// It will start again from the beginning.

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
@@ -40,7 +41,7 @@ impl Cache {
     /// The one in `TEXPOOL_CACHE_DIR`, or else in `texpool` in the platform's cache folder, if it has one.
     pub fn standard() -> Option<Self> {
         let named = std::env::var_os("TEXPOOL_CACHE_DIR").filter(|folder| !folder.is_empty());
-        named.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("texpool"))).map(Self::at)
+        named.map(PathBuf::from).or_else(|| Some(platform_folder()?.join("texpool"))).map(Self::at)
     }
 
     /// The one in `folder`, which is made when it is first written to. Other files may be there too.
@@ -88,6 +89,10 @@ impl Cache {
         let folder = Folder::new(self);
         or_missing(folder.files()).map_err(|error| Error::file(&folder.path, "", error))
     }
+}
+
+pub(super) fn platform_folder() -> Option<PathBuf> {
+    Some(choose_native_strategy().ok()?.cache_dir())
 }
 
 fn or_missing<T: Default>(result: io::Result<T>) -> io::Result<T> {

@@ -12,7 +12,7 @@ use ctr::cipher::{InnerIvInit, KeyInit, StreamCipher, StreamCipherCoreWrapper, S
 use parking_lot::Mutex;
 use texpool_formats::Source;
 
-use super::cache::create_private;
+use super::cache::{create_private, platform_folder};
 use crate::chores::Chores;
 use crate::file::system;
 use crate::holes::Holes;
@@ -71,7 +71,7 @@ impl Spill {
         let own = self.cache_folder.clone().filter(|folder| create_private(folder).is_ok());
         // The temporary folder is often in memory, so it comes last.
         let mut folders =
-            [own, dirs::cache_dir(), cfg!(unix).then(|| "/var/tmp".into())].into_iter().flatten();
+            [own, platform_folder(), cfg!(unix).then(|| "/var/tmp".into())].into_iter().flatten();
         let file = folders.find_map(|folder| tempfile::tempfile_in(folder).ok());
         let mut key = [0; 16];
         getrandom::fill(&mut key).map_err(|error| io::Error::other(error.to_string()))?;

@@ -39,7 +39,7 @@ impl<R: Rig> Trial<R> {
         static ALONE: Mutex<()> = Mutex::new(());
         let alone = ALONE.lock().unwrap_or_else(PoisonError::into_inner);
         let mut config = Config::with_budget(budget);
-        let (folder, now) = (Folder::new(), Instant::now());
+        let folder = Folder::new();
         (config.idle_limit, config.cache) = (None, Some(Cache::at(folder.path().join("cache"))));
         change(&mut config);
         let (rig, counts) = (R::default(), Arc::<Counts>::default());
@@ -57,7 +57,7 @@ impl<R: Rig> Trial<R> {
             pool,
             counts,
             folder,
-            now,
+            now: Instant::now(),
             events: Vec::new(),
             capacity: budget,
             ceiling: budget,
