@@ -71,7 +71,7 @@ fn main() -> Result {
         _ => return Err(format!("there is no probe {arguments:?}").into()),
     };
     figures["rss"] =
-        texpool_testkit::process::status_mib("VmHWM:").ok_or("the peak memory is not known")?.into();
+        texpool_testkit::process::status_mib("VmHWM").ok_or("the peak memory is not known")?.into();
     println!("{figures}");
     Ok(())
 }

@@ -1,19 +1,17 @@
 //! Gets at an asset's bytes without reading them, where it is a plain file.
 
-use std::io;
+use std::io::{self, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bevy::asset::io::file::FileAssetReader;
 use bevy::asset::io::{AssetReaderError, AssetSourceId, ErasedAssetReader, Reader};
-use bevy::asset::{AssetPath, AssetServerMode, AsyncReadExt};
+use bevy::asset::{AssetPath, AssetServerMode, AsyncSeekExt};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use parking_lot::Mutex;
 use texpool::{FilePart, Source};
-
-const COMPARED_BYTES: u64 = 4096;
 
 /// An asset's bytes, or some of them.
 #[derive(Clone)]
@@ -96,15 +94,16 @@ impl Files {
         path: &AssetPath<'_>,
         reader: &mut dyn Reader,
     ) -> io::Result<Found> {
-        let mut bytes = Vec::new();
-        if let Some(found) = self.on_disk(server, path, size_of_val(reader)).await {
-            // A source may hand out the reader of another file than the one that was named.
-            (&mut *reader).take(COMPARED_BYTES).read_to_end(&mut bytes).await?;
-            let start = found.bytes.part(0..found.bytes.size().min(COMPARED_BYTES));
-            if start.is_some_and(|start| start.read().is_ok_and(|start| start == bytes)) {
+        if let Some(found) = self.on_disk(server, path, size_of_val(reader)).await
+            && let Ok(reader) = reader.seekable()
+        {
+            // A source may hand out another file than the one named. To read any of it would read 8 MiB ahead.
+            if reader.seek(SeekFrom::End(0)).await? == found.bytes.size() {
                 return Ok(found);
             }
+            reader.seek(SeekFrom::Start(0)).await?;
         }
+        let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes).await?;
         Ok(Found { bytes: bytes.into(), file: None })
     }
