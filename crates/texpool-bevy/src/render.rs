@@ -1,6 +1,7 @@
 //! Runs the pool after each frame, and gives the renderer its views before the next.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use bevy::pbr::MeshExtractionSystems;
 use bevy::prelude::*;
@@ -10,7 +11,7 @@ use bevy::render::{
     MainWorld, Render, RenderApp, RenderStartup, RenderSystems, erased_render_asset, render_asset,
 };
 use parking_lot::Mutex;
-use texpool::Pool;
+use texpool::{Allowance, Pool};
 use texpool_wgpu::Wgpu;
 
 use crate::figures::LastStats;
@@ -21,11 +22,15 @@ use crate::{Texpool, TextureBudget, roles, views};
 const FRAMES_BETWEEN_ASKING: u32 = 8;
 /// A request takes this many frames to show in the pool's figures.
 const QUIET_FRAMES: u32 = 3;
+/// The allowance's time is for each of these in a frame, so that a slow app streams as much in a second.
+const USUAL_FRAME: Duration = Duration::from_millis(16);
+const MOST_STRETCH: f32 = 8.0;
 
 #[derive(Resource)]
 struct Driver {
     pool: Arc<Mutex<Pool<Wgpu>>>,
     update: texpool::Update,
+    frame_ends: [Option<Instant>; 2],
     frames: u32,
     quiet_frames: u32,
     has_new_device: bool,
@@ -47,6 +52,7 @@ pub fn plugin(app: &mut App) {
             render.insert_resource(Driver {
                 pool,
                 update: default(),
+                frame_ends: [None; 2],
                 frames: 0,
                 quiet_frames: 0,
                 has_new_device: false,
@@ -66,7 +72,21 @@ pub fn plugin(app: &mut App) {
 }
 
 fn next_frame(mut driver: ResMut<Driver>) {
-    let update = driver.pool.lock().next_frame();
+    let now = Instant::now();
+    let [before, last] = std::mem::replace(&mut driver.frame_ends, [Some(now); 2]);
+    driver.frame_ends[0] = last;
+    // The shorter of two, so that one hitch does not cause the next.
+    let frame_time =
+        before.zip(last).map_or(Duration::ZERO, |(before, last)| (last - before).min(now - last));
+    let stretch = frame_time.div_duration_f32(USUAL_FRAME).clamp(1.0, MOST_STRETCH) as u32;
+    let update = {
+        let mut pool = driver.pool.lock();
+        let allowance = pool.config().allowance;
+        pool.set_allowance(Allowance { time: allowance.time.saturating_mul(stretch), ..allowance });
+        let update = pool.next_frame();
+        pool.set_allowance(allowance);
+        update
+    };
     driver.update = update.inspect_err(|error| error!("{error}")).unwrap_or_default();
 }
 
