@@ -207,3 +207,51 @@ fn a_source_that_is_not_plain_files_is_read_through_and_spilled() {
     app.frame();
     assert_eq!(app.image(&secret).data, Some(fixture.stored(0, 0)));
 }
+
+/// Gives `large.dds` for `wall.dds`, and is in all else like a plain folder.
+struct Upgraded(FileAssetReader);
+
+impl AssetReader for Upgraded {
+    async fn read<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
+        self.0.read(if path == "wall.dds" { Path::new("large.dds") } else { path }).await
+    }
+
+    async fn read_meta<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
+        self.0.read_meta(path).await
+    }
+
+    async fn read_directory<'a>(&'a self, path: &'a Path) -> Result<Box<PathStream>, AssetReaderError> {
+        self.0.read_directory(path).await
+    }
+
+    async fn is_directory<'a>(&'a self, path: &'a Path) -> Result<bool, AssetReaderError> {
+        self.0.is_directory(path).await
+    }
+}
+
+#[test]
+fn an_image_is_the_file_that_its_source_gives_and_follows_an_edit_that_the_pool_saw_first() {
+    let (assets, dds) = (Folder::new(), |side| Fixture::new(side, side, side, Format::Bc1).dds());
+    assets.write("wall.dds", &dds(128));
+    assets.write("large.dds", &dds(256));
+    let (mut app, folder) = (App::new(), assets.path().to_owned());
+    app.register_asset_source(
+        "mod",
+        AssetSourceBuilder::new(move || Box::new(Upgraded(FileAssetReader::new(&folder)))),
+    );
+    let mut plugin = TexpoolPlugin::default();
+    plugin.config.watch_files = true;
+    app.add_plugins((headless::plugins(assets.path(), false), plugin));
+    let mut app = Headless::start(app, SIDE, SIDE);
+    let [plain, upgraded] = ["wall.dds", "mod://wall.dds"].map(|path| app.load(path));
+    app.settle_on(&[plain.clone(), upgraded.clone()]);
+    assert_eq!([&plain, &upgraded].map(|image| app.image(image).width()), [128, 256]);
+
+    let handle = app.texpool().handle(&plain).unwrap();
+    assets.edit("wall.dds", &dds(512));
+    app.run_until(|app| app.texpool().info(handle).is_some_and(|info| info.shape.width == 512));
+    app.server().reload("wall.dds");
+    app.run_until(|app| app.image(&plain).width() == 512);
+    app.settle(&[]);
+    assert_eq!(app.resident(&plain), Some(0));
+}

@@ -227,8 +227,10 @@ impl<B: Backend> Pool<B> {
 
     /// Changes [`Config::allowance`].
     pub fn set_allowance(&mut self, allowance: Allowance) {
-        self.config.allowance = allowance;
-        self.reconfigure();
+        // A host may change the time in each frame, and a trace has no use for it.
+        if std::mem::replace(&mut self.config.allowance, allowance).bytes != allowance.bytes {
+            self.reconfigure();
+        }
     }
 
     /// Once use is under a lowered budget, builds that were planned for the old one must not undo that.
