@@ -75,7 +75,7 @@ pub fn run(table: &mut Table) -> Result<()> {
         })
     })?;
     let [ours, stock] =
-        interleave(5, ["texpool", "stock"], |variant| app(&["steady", variant, &cubes.to_string_lossy()]))?;
+        interleave(7, ["texpool", "stock"], |variant| app(&["steady", variant, &cubes.to_string_lossy()]))?;
     table.add(
         "Bevy, 10,000 meshes: CPU time of a frame",
         ours["cpu"],

@@ -24,8 +24,9 @@ impl Table {
             format!("{value:.*} {unit}", if value < 10.0 { 2 } else { usize::from(value < 100.0) })
         };
         let theirs = baseline.map_or(ours, |(_, value)| value);
+        let better = if matches!(unit, "ms" | "us" | "ns") { "faster" } else { "less" };
         let (target, is_met) = match goal {
-            Goal::Faster(times) => (format!("{times}x faster"), theirs >= ours * times),
+            Goal::Faster(times) => (format!("{times}x {better}"), theirs >= ours * times),
             Goal::Within(times) => (format!("within {times}x"), ours <= theirs * times),
             Goal::AtMost(limit) => (format!("at most {limit}"), ours <= limit),
             Goal::AtLeast(limit) => (format!("at least {limit}"), ours >= limit),
@@ -33,9 +34,7 @@ impl Table {
         };
         let ratio = match goal {
             _ if baseline.is_none() => String::new(),
-            _ if 1.5 * ours < theirs => {
-                format!("{:.1}x {}", theirs / ours, if unit == "MiB" { "less" } else { "faster" })
-            }
+            _ if 1.5 * ours < theirs => format!("{:.1}x {better}", theirs / ours),
             _ => format!("{:.2}x of it", ours / theirs),
         };
         let verdict = if target.is_empty() {
