@@ -4,7 +4,6 @@ mod common;
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::{Value, json};
 use texpool::Format;
@@ -157,7 +156,7 @@ fn a_texture_too_large_for_the_address_space_takes_down_only_itself() {
     home.write("small.dds", &Fixture::new(1, 4, 4, Format::Bc1).dds());
     for way in ["", "--via software"] {
         let script = format!("ulimit -v 1048576; exec \"$0\" extract huge.dds small.dds --out out {way}");
-        let output = Command::new("sh")
+        let output = std::process::Command::new("sh")
             .current_dir(home.path())
             .args(["-c", &script, env!("CARGO_BIN_EXE_texpool")])
             .output()

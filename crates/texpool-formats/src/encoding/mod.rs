@@ -176,13 +176,13 @@ impl Encoding {
             Self::Palette { colours, .. } => if colours == 256 { "PAL8" } else { "PAL4" }.into(),
             Self::Fields(Fields { runs, .. }) => {
                 let letters = if runs[0] == runs[1] { "L  A" } else { "RGBA" };
-                let mut channels: Vec<_> = runs
+                let channels = runs
                     .into_iter()
                     .zip(letters.chars())
-                    .filter(|&((_, bits), letter)| bits > 0 && letter != ' ')
-                    .collect();
-                channels.sort_unstable();
-                channels.iter().map(|((_, bits), letter)| format!("{letter}{bits}")).collect()
+                    .filter(|&((_, bits), letter)| bits > 0 && letter != ' ');
+                // From the lowest bit, without a sort that the C library would have to carry.
+                let at = |bit: u8| channels.clone().filter(move |&((shift, _), _)| shift == bit);
+                (0..64).flat_map(at).map(|((_, bits), letter)| format!("{letter}{bits}")).collect()
             }
         }
     }

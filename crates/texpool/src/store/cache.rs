@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 
 use crate::Error;
 use crate::key::Key;
+use crate::order::sort_by_number;
 
 const SUBFOLDER: &str = "cooked";
 /// A file that is still unfinished after this long was left by a process that was killed.
@@ -202,12 +203,14 @@ impl Folder {
     }
 
     fn trim(&self, most: u64) -> io::Result<()> {
-        let mut files = self.files()?;
-        let mut bytes = total(&files).bytes;
-        files.sort_unstable_by_key(|(_, metadata)| metadata.modified().ok());
-        for (path, metadata) in files {
+        let files = self.files()?;
+        let (mut bytes, mut order) = (total(&files).bytes, Vec::from_iter(0..files.len() as u32));
+        let used_at =
+            |index: u32| files[index as usize].1.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok();
+        sort_by_number(&mut order, |index| used_at(index).map_or(0, |time| time.as_nanos() as u64));
+        for (path, metadata) in order.iter().map(|&index| &files[index as usize]) {
             let is_old = metadata.modified()?.elapsed().is_ok_and(|age| age > ABANDONED_AFTER);
-            let is_abandoned = is_old && FileKind::of(&path) == Some(FileKind::Unfinished);
+            let is_abandoned = is_old && FileKind::of(path) == Some(FileKind::Unfinished);
             if (bytes > most || is_abandoned) && or_missing(fs::remove_file(path)).is_ok() {
                 bytes -= metadata.len();
             }
