@@ -73,8 +73,8 @@ pub fn plugin(app: &mut App) {
 
 fn next_frame(mut driver: ResMut<Driver>) {
     let now = Instant::now();
-    let [before, last] = std::mem::replace(&mut driver.frame_ends, [Some(now); 2]);
-    driver.frame_ends[0] = last;
+    let [before, last] = driver.frame_ends;
+    driver.frame_ends = [last, Some(now)];
     // The shorter of two, so that one hitch does not cause the next.
     let frame_time =
         before.zip(last).map_or(Duration::ZERO, |(before, last)| (last - before).min(now - last));
