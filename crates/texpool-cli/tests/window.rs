@@ -145,14 +145,25 @@ impl Session {
         });
     }
 
+    /// Waits until all input so far has been read and drawn, however long a frame takes. Input is read in
+    /// order, and each title comes from a later frame than the last.
+    fn await_frame(&self) {
+        for (key, title) in [("key equal", "of 16.0 MiB"), ("key minus", "of 8.0 MiB")] {
+            self.act(key);
+            self.await_title(title);
+        }
+    }
+
     /// Takes the camera off its path, by dragging the scene a little.
     fn stop(&self) {
-        let mut last = Vec::new();
+        for step in ["mousemove 400 100", "mousedown 1", "mousemove 420 100", "mouseup 1"] {
+            self.act(step);
+            self.await_frame();
+        }
         self.until("the camera stands", || {
-            self.act("mousemove 400 100 mousedown 1 sleep 0.1 mousemove 410 100 sleep 0.2 mousemove 400 100 sleep 0.2 mouseup 1");
-            last = self.find(RED, SCENE);
-            std::thread::sleep(Duration::from_millis(500));
-            last == self.find(RED, SCENE)
+            let before = self.find(RED, SCENE);
+            self.await_frame();
+            before == self.find(RED, SCENE)
         });
     }
 
@@ -191,7 +202,10 @@ fn keys_and_the_slider_change_the_budget_and_the_tint() {
         session.act("key equal equal");
         session.await_title("of 16.0 MiB");
         // At its left end the slider is at 256 KiB.
-        session.act("mousemove 900 14 mousedown 1 sleep 0.3 mousemove 810 14");
+        session.act("mousemove 900 14 mousedown 1");
+        session
+            .until("the slider is held", || session.xdotool(&["search", "--name", "of 16.0 MiB"]).is_none());
+        session.act("mousemove 810 14");
         session.await_title("of 256.0 KiB");
         session.act("mouseup 1");
         assert_eq!(session.quit()["budget_bytes"], 256 << 10);
