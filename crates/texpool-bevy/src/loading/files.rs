@@ -76,7 +76,7 @@ pub struct Found {
 /// Tells which assets come straight from a file.
 ///
 /// Bevy hides the types of its readers, but not their sizes. Its source of files holds only a folder, and
-/// names that when a file is missing. A source that wraps it, to decrypt for instance, hands out other readers.
+/// names that when a file is missing. A source that wraps it has more state, larger futures or other readers.
 #[derive(Default)]
 pub struct Files(Mutex<HashMap<AssetSourceId<'static>, Option<Folder>>>);
 
@@ -139,7 +139,8 @@ fn source_of<'a>(server: &'a AssetServer, path: &AssetPath) -> Option<&'a dyn Er
 impl Folder {
     async fn of(source: &dyn ErasedAssetReader, asset: &Path) -> Option<Self> {
         const MISSING: &str = "texpool finds the folder by this missing file";
-        if size_of_val(source) != size_of::<FileAssetReader>() {
+        let sizes = |source: &dyn ErasedAssetReader| (size_of_val(source), size_of_val(&*source.read(asset)));
+        if sizes(source) != sizes(&FileAssetReader::new("")) {
             return None;
         }
         let Err(AssetReaderError::NotFound(missing)) = source.read(Path::new(MISSING)).await else {

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use bevy::asset::io::file::FileAssetReader;
-use bevy::asset::io::{AssetReader, AssetReaderError, AssetSourceBuilder, PathStream, Reader, VecReader};
+use bevy::asset::io::{
+    AssetReader, AssetReaderError, AssetReaderFuture, AssetSourceBuilder, PathStream, Reader, VecReader,
+};
 use bevy::asset::{LoadState, RenderAssetUsages};
 use bevy::image::{ImageAddressMode, ImageLoaderSettings, ImageSampler};
 use bevy::render::render_resource::{TextureFormat, TextureUsages};
@@ -149,6 +151,22 @@ fn dictionaries_load_by_label() {
     );
 }
 
+macro_rules! forward_all_but_read {
+    () => {
+        async fn read_meta<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
+            self.0.read_meta(path).await
+        }
+
+        async fn read_directory<'a>(&'a self, path: &'a Path) -> Result<Box<PathStream>, AssetReaderError> {
+            self.0.read_directory(path).await
+        }
+
+        async fn is_directory<'a>(&'a self, path: &'a Path) -> Result<bool, AssetReaderError> {
+            self.0.is_directory(path).await
+        }
+    };
+}
+
 /// Its files have a sound header, and the rest inverted.
 struct Scrambled(FileAssetReader);
 
@@ -166,17 +184,7 @@ impl AssetReader for Scrambled {
         Ok(VecReader::new(scramble(bytes)))
     }
 
-    async fn read_meta<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
-        self.0.read_meta(path).await
-    }
-
-    async fn read_directory<'a>(&'a self, path: &'a Path) -> Result<Box<PathStream>, AssetReaderError> {
-        self.0.read_directory(path).await
-    }
-
-    async fn is_directory<'a>(&'a self, path: &'a Path) -> Result<bool, AssetReaderError> {
-        self.0.is_directory(path).await
-    }
+    forward_all_but_read!();
 }
 
 #[test]
@@ -208,25 +216,46 @@ fn a_source_that_is_not_plain_files_is_read_through_and_spilled() {
     assert_eq!(app.image(&secret).data, Some(fixture.stored(0, 0)));
 }
 
-/// Gives `large.dds` for `wall.dds`, and is in all else like a plain folder.
+/// Gives `skin.dds` for `wall.dds`.
+struct Skinned(FileAssetReader);
+
+impl AssetReader for Skinned {
+    async fn read<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
+        self.0.read(if path == "wall.dds" { Path::new("skin.dds") } else { path }).await
+    }
+
+    forward_all_but_read!();
+}
+
+#[test]
+fn a_source_that_gives_another_file_of_the_same_size_shows_that_file() {
+    let (assets, [wall, skin]) =
+        (Folder::new(), [1, 2].map(|seed| Fixture::new(seed, 64, 64, Format::Bc1).levels(1)));
+    assets.write("wall.dds", &wall.dds());
+    assets.write("skin.dds", &skin.dds());
+    let (mut app, folder) = (App::new(), assets.path().to_owned());
+    app.register_asset_source(
+        "mod",
+        AssetSourceBuilder::new(move || Box::new(Skinned(FileAssetReader::new(&folder)))),
+    );
+    app.add_plugins((headless::plugins(assets.path(), false), TexpoolPlugin::default()));
+    let mut app = Headless::start(app, SIDE, SIDE);
+    let image = app.load("mod://wall.dds");
+    app.settle_on(std::slice::from_ref(&image));
+    app.world().resource_mut::<Texpool>().keep_texels(&image);
+    app.frame();
+    assert!(app.image(&image).data == Some(skin.stored(0, 0)));
+}
+
+/// Gives `large.dds` for `wall.dds`, and is in all else like a plain folder, down to its futures.
 struct Upgraded(FileAssetReader);
 
 impl AssetReader for Upgraded {
-    async fn read<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
-        self.0.read(if path == "wall.dds" { Path::new("large.dds") } else { path }).await
+    fn read<'a>(&'a self, path: &'a Path) -> impl AssetReaderFuture<Value: Reader + 'a> {
+        self.0.read(if path == "wall.dds" { Path::new("large.dds") } else { path })
     }
 
-    async fn read_meta<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
-        self.0.read_meta(path).await
-    }
-
-    async fn read_directory<'a>(&'a self, path: &'a Path) -> Result<Box<PathStream>, AssetReaderError> {
-        self.0.read_directory(path).await
-    }
-
-    async fn is_directory<'a>(&'a self, path: &'a Path) -> Result<bool, AssetReaderError> {
-        self.0.is_directory(path).await
-    }
+    forward_all_but_read!();
 }
 
 #[test]
