@@ -1,6 +1,7 @@
 //! The common conversions to RGBA, written so that the compiler vectorises them, and built again
 //! for AVX2 to be chosen at run time.
 
+use fearless_simd::{Level, dispatch, prelude::*, u8x16};
 use multiversion::multiversion;
 
 use super::Encoding;
@@ -16,8 +17,8 @@ pub fn decode_row(encoding: Encoding, row: &[u8], out: &mut [u8]) -> bool {
         Encoding::BGRA8 => each_texel(row, out, |texel| swap_red_and_blue(word(texel))),
         Encoding::BGRX8 => each_texel(row, out, |texel| swap_red_and_blue(word(texel)) | OPAQUE),
         Encoding::RGBX8 => each_texel(row, out, |texel| word(texel) | OPAQUE),
-        Encoding::RGB8 => each_triple::<0, 2>(row, out),
-        Encoding::BGR8 => each_triple::<2, 0>(row, out),
+        Encoding::RGB8 => each_triple(row, out, [0, 1, 2]),
+        Encoding::BGR8 => each_triple(row, out, [2, 1, 0]),
         Encoding::L8 => each_texel(row, out, |[grey]| (u32::from(grey) * 0x01_0101) | OPAQUE),
         Encoding::LA8 => {
             each_texel(row, out, |[grey, alpha]| (u32::from(grey) * 0x01_0101) | u32::from(alpha) << 24)
@@ -66,10 +67,27 @@ fn each_texel<const N: usize>(row: &[u8], out: &mut [u8], convert: impl Fn([u8; 
     }
 }
 
+/// `order` is where red, green and blue are. The compiler's own shuffles take twice as long as these.
+fn each_triple(row: &[u8], out: &mut [u8], order: [u8; 3]) {
+    let (runs, rest) = out.as_chunks_mut();
+    dispatch!(Level::new(), simd => shuffle_triples(simd, row.as_chunks().0, runs, order));
+    each_texel::<3>(&row[runs.len() * 48..], rest, |texel| {
+        let [red, green, blue] = order.map(|at| texel[usize::from(at)]);
+        u32::from_le_bytes([red, green, blue, 255])
+    });
+}
+
 #[inline(always)]
-fn each_triple<const RED: usize, const BLUE: usize>(row: &[u8], out: &mut [u8]) {
-    for (texel, out) in row.as_chunks::<3>().0.iter().zip(out.as_chunks_mut::<4>().0) {
-        (out[0], out[1], out[2], out[3]) = (texel[RED], texel[1], texel[BLUE], 255);
+fn shuffle_triples<S: Simd>(simd: S, runs: &[[u8; 48]], out: &mut [[u8; 64]], [red, green, blue]: [u8; 3]) {
+    let vector = |texels: [[u8; 4]; 4]| u8x16::from_slice(simd, texels.as_flattened());
+    let order = vector([0, 3, 6, 9].map(|at| [at + red, at + green, at + blue, 0]));
+    let opaque = vector([OPAQUE.to_le_bytes(); 4]);
+    // The last load starts early, to stay within the run.
+    let loads = [(0, order), (12, order), (24, order), (32, order + 4)];
+    for (run, out) in runs.iter().zip(out) {
+        for ((at, order), out) in loads.into_iter().zip(out.chunks_exact_mut(16)) {
+            (u8x16::from_slice(simd, &run[at..at + 16]).swizzle_dyn(order) | opaque).store_slice(out);
+        }
     }
 }
 
@@ -79,5 +97,23 @@ fn each_short(row: &[u8], out: &mut [u8], channels: impl Fn(u16) -> [u16; 4]) {
     for (texel, out) in row.as_chunks().0.iter().zip(out.as_chunks_mut::<2>().0.as_chunks_mut().0) {
         let [red, green, blue, alpha] = channels(u16::from_le_bytes(*texel));
         *out = [(red | green << 8).to_le_bytes(), (blue | alpha << 8).to_le_bytes()];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_of_24_bits_convert_at_every_width_and_with_padding() {
+        for (width, padding) in (1..70).flat_map(|width| [(width, 0), (width, 3)]) {
+            let row: Vec<u8> = (0..3 * width + padding).map(|at| at as u8).collect();
+            for (encoding, [red, blue]) in [(Encoding::RGB8, [0, 2]), (Encoding::BGR8, [2, 0])] {
+                let mut out = vec![[0; 4]; width];
+                assert!(decode_row(encoding, &row, out.as_flattened_mut()));
+                let expected = (0..).step_by(3).take(width).map(|at: u8| [at + red, at + 1, at + blue, 255]);
+                assert_eq!(out, expected.collect::<Vec<_>>());
+            }
+        }
     }
 }
