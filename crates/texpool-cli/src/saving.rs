@@ -5,12 +5,12 @@ use std::io::{BufWriter, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use texpool::Trace;
 use texpool::formats::archive_of;
 use texpool::formats::packs::is_meant_as_textures;
 
 use crate::output::printable;
 
-pub const TRACE_START: &[u8] = b"texpooltrace";
 /// An empty chunk after the header. By its name, a program that changes the picture must drop it.
 const MARK: [u8; 4] = *b"teXP";
 const MARK_AT: usize = 37;
@@ -22,7 +22,7 @@ pub fn check_replaceable(option: &str, path: &Path, own_start: Option<&[u8]>) ->
     if start.is_empty() || own_start.is_some_and(|own| start.starts_with(own)) {
         return Ok(());
     }
-    ensure!(!start.starts_with(TRACE_START), "{option} would replace the trace {name}");
+    ensure!(!start.starts_with(Trace::MAGIC), "{option} would replace the trace {name}");
     let holds_textures = texpool::open_source(path).is_ok_and(|source| is_meant_as_textures(&*source, path));
     ensure!(!holds_textures && archive_of(path).is_none(), "{option} would replace the texture file {name}");
     Ok(())

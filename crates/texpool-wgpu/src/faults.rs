@@ -41,7 +41,10 @@ pub fn unless_lost(device: &Device, work: impl FnOnce() -> Result<(), Error>) ->
 
 /// Runs work on the queue, where to run out of memory is to lose the device.
 pub fn queued<T>(device: &Device, work: impl FnOnce() -> T) -> Result<T, Error> {
-    allocate(device, work).or_else(|error| check_alive(device).and(Err(error)))
+    match allocate(device, work) {
+        Err(Error::OutOfMemory) => check_alive(device).and(Err(Error::OutOfMemory)),
+        result => result,
+    }
 }
 
 /// Polls a device as [`Device::poll`] does. That panics if it is the first to find the device lost, and this gives

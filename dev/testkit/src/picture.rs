@@ -57,13 +57,22 @@ impl Picture {
         self.rgba.as_chunks().0
     }
 
-    /// Panics unless the sizes are equal and no channel differs by more than `tolerance`.
+    /// Whether the sizes are equal and no channel differs by more than `tolerance`.
+    pub fn is_near(&self, expected: &Self, tolerance: u8) -> bool {
+        (self.width, self.height) == (expected.width, expected.height)
+            && self.first_difference(expected, tolerance).is_none()
+    }
+
+    fn first_difference(&self, expected: &Self, tolerance: u8) -> Option<usize> {
+        Some(self.rgba.iter().zip(&expected.rgba).position(|(a, b)| a.abs_diff(*b) > tolerance)? / 4)
+    }
+
+    /// Panics unless it [`is_near`](Self::is_near).
     #[track_caller]
     pub fn assert_near(&self, expected: &Self, tolerance: u8, what: &str) {
         assert_eq!((self.width, self.height), (expected.width, expected.height), "size of {what}");
-        if let Some(byte) = self.rgba.iter().zip(&expected.rgba).position(|(a, b)| a.abs_diff(*b) > tolerance)
-        {
-            let (index, width) = (byte / 4, self.width as usize);
+        if let Some(index) = self.first_difference(expected, tolerance) {
+            let width = self.width as usize;
             let (found, expected) = (self.texels()[index], expected.texels()[index]);
             panic!("{what}: texel ({}, {}) is {found:?}, not {expected:?}", index % width, index / width);
         }

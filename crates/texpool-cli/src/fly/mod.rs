@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use texpool::{Backend, Config, Heap, Pool, Update};
+use texpool::{Backend, Config, Heap, Pool, Trace, Update};
 
 use crate::failures::Failures;
 use crate::output::{note, printable};
@@ -122,7 +122,7 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
         check_replaceable("--screenshot", path, Some(&saving::png_start(WIDTH, HEIGHT)))?;
     }
     if let Some(path) = &options.record {
-        check_replaceable("--record", path, Some(saving::TRACE_START))?;
+        check_replaceable("--record", path, Some(Trace::MAGIC))?;
     }
     let paths = if options.paths.is_empty() { pack::generate()? } else { options.paths.clone() };
     let mut screenshot = options.screenshot.as_deref();

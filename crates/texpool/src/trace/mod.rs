@@ -57,6 +57,9 @@ pub struct TraceInfo {
 }
 
 impl Trace {
+    /// How the file of every version starts.
+    pub const MAGIC: &[u8] = MAGIC;
+
     /// Reads a trace of any version so far. One that was cut off is read as far as it goes.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();

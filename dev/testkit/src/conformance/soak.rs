@@ -127,9 +127,7 @@ impl<R: Rig> Course<R> {
         for (handle, picture) in pictures {
             self.trial.run_until(&selections, |trial| {
                 trial.settle(&selections);
-                let shown = trial.read(*handle, 0, 0).rgba;
-                shown.len() == picture.rgba.len()
-                    && shown.iter().zip(&picture.rgba).all(|(a, b)| a.abs_diff(*b) <= 1)
+                trial.read(*handle, 0, 0).is_near(picture, 1)
             });
         }
     }
