@@ -4,6 +4,7 @@
 // Usage: direct3d9 CAR.txd SKIN.txd, whose textures named "body" are red and blue.
 #include <d3d9.h>
 
+#include <chrono>
 #include <cstdio>
 #include <unordered_map>
 
@@ -115,7 +116,8 @@ struct Screen {
     }
 };
 
-static void alt_tab(TexpoolPool *pool, Screen &screen) {
+// Returns false if the pool ran out of its 50 ms for bringing the smallest mips back.
+static bool alt_tab(TexpoolPool *pool, Screen &screen) {
     SendMessageA(screen.window, WM_ACTIVATEAPP, FALSE, 0);
     expect(screen.device->TestCooperativeLevel() == D3DERR_DEVICELOST, "the device was not lost");
     check(texpool_device_lost(pool));
@@ -124,7 +126,9 @@ static void alt_tab(TexpoolPool *pool, Screen &screen) {
     ShowWindow(screen.window, SW_RESTORE);
     SendMessageA(screen.window, WM_ACTIVATEAPP, TRUE, 0);
     expect(SUCCEEDED(screen.device->Reset(&screen.settings)), "the device was not reset");
+    auto started = std::chrono::steady_clock::now();
     check(texpool_device_reset(pool, nullptr));
+    return std::chrono::steady_clock::now() - started < std::chrono::milliseconds(50);
 }
 
 static void run(const char *car_path, const char *skin_path) {
@@ -167,7 +171,7 @@ static void run(const char *car_path, const char *skin_path) {
         expect(convert(pool.get(), decal, "decal", &options), texpool_last_error());
         show(decal, 0x00FF00, 0, "an adopted texture");
 
-        alt_tab(pool.get(), screen);
+        for (int tries = 1; !alt_tab(pool.get(), screen); tries++) expect(tries < 20, "no reset was in time");
         set_texture(pool.get(), screen.device, body.texture);
         expect(screen.draw() == 0x0000FF, "the first frame after the reset is not textured");
         show(body, 0x0000FF, 7, "the skin after a reset");

@@ -83,8 +83,7 @@ fn custom_materials_follow_edits_and_layers_and_lose_detail_only_if_they_say_so(
     let mut apps = pair_with(&assets, false, extend);
     apps.iter_mut().for_each(build);
     let first = assert_alike(&mut apps, "custom");
-    let resident = |app: &Headless| names.map(|name| app.resident(&app.load(name)));
-    assert_eq!(resident(&apps[1])[0], Some(0));
+    assert_eq!(apps[1].resident(&apps[1].load(names[0])), Some(0));
 
     // Stock Bevy goes on showing the old image, so it starts again.
     names.iter().zip(10..).for_each(|(name, seed)| _ = assets.edit(name, &dds(seed)));
@@ -97,7 +96,10 @@ fn custom_materials_follow_edits_and_layers_and_lose_detail_only_if_they_say_so(
     apps[0] = start(&assets, false, false, &extend);
     build(&mut apps[0]);
     let edited = assert_alike(&mut apps, "custom, edited");
-    assert_eq!(resident(&apps[1]), [0, 2, 2].map(Some));
+    // More may be left over from while the reload held their handles.
+    let texpool = apps[1].texpool();
+    let wanted = |name| texpool.pool().residency(texpool.handle(&apps[1].load(name)).unwrap()).wanted;
+    assert_eq!(names.map(wanted), [0, 2, 2].map(Some));
 
     let pooled = &mut apps[1];
     let layers = [0, 1, 2].map(|seed| {

@@ -17,6 +17,8 @@ use strict::Strict;
 const PLAIN: u8 = 0;
 const EX: u8 = 1;
 const STRICT: u8 = 2;
+/// How long a reset waits for tails.
+const TAIL_TIME: std::time::Duration = std::time::Duration::from_millis(50);
 
 struct Device<const KIND: u8> {
     strict: std::rc::Rc<Strict>,

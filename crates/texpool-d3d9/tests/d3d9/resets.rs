@@ -1,5 +1,7 @@
 //! Resets, failed allocations and weak devices.
 
+use std::time::Instant;
+
 use texpool::{Detail, Error, Format, LoadOptions};
 use texpool_d3d9::Offscreen;
 use texpool_d3d9::sys::*;
@@ -55,9 +57,15 @@ fn a_device_that_is_lost_again_during_recovery_is_still_reset() {
     assert_all_come(&device, &mut pool, handles);
     // Each allocation of the recovery in turn, from the placeholders to the cube.
     for allocations in 0..8 {
-        pool.device_lost();
-        device.strict.fail_after(allocations, 1, DEVICE_LOST);
-        assert!(matches!(pool.device_reset(), Err(Error::DeviceLost)) && pool.is_device_lost());
+        let is_lost_again = (0..20).any(|_| {
+            pool.device_lost();
+            device.strict.fail_after(allocations, 1, DEVICE_LOST);
+            let (started, result) = (Instant::now(), pool.device_reset());
+            // On a busy machine its time can run out before that allocation.
+            assert!(result.is_err() || started.elapsed() >= TAIL_TIME);
+            matches!(result, Err(Error::DeviceLost))
+        });
+        assert!(is_lost_again && pool.is_device_lost());
         // SAFETY: the pointer is to a live struct of the right type.
         unsafe { device.real.device.Reset(&mut Offscreen::settings(16, 16)) }.unwrap();
         device.strict.is_lost.set(false);

@@ -92,6 +92,8 @@ pub fn a_halved_budget_settles_and_detail_returns<R: Rig>() {
     trial.pool.set_budget(10 * MIB);
     for _ in 0..16 {
         trial.frame(&selections);
+        // It waits for the device, as presenting a frame would.
+        trial.read(selections[0].0, 0, 0);
         std::thread::sleep(Duration::from_millis(16));
     }
     assert!(trial.device_bytes() <= 10 * MIB);

@@ -100,6 +100,8 @@ pub fn each_load_is_reported_once<R: Rig>() {
     trial.pool.release(released);
     trial.settle(&[(selected, Detail::Level(2)), (too_large[0], Detail::Full)]);
     trial.settle(&[(selected, Detail::Full)]);
+    // Loads in the background do not count as streaming.
+    trial.run_until(&[(selected, Detail::Full)], |trial| trial.events.len() >= 4);
     for handle in [unselected, selected, too_large[0], too_large[1]] {
         assert_eq!(trial.reports(handle), (1, vec![]));
     }
@@ -203,8 +205,10 @@ pub fn dropping_the_pool_frees_everything<R: Rig>() {
     let mut trial = Trial::<R>::with_config(64 * MIB, |config| config.allowance.bytes = 64 << 10);
     let fixtures = [1, 2, 3].map(|seed| Fixture::new(seed, 1024, 1024, Format::Bc1));
     let selections = trial.load_all(&fixtures);
-    trial.run_until(&selections, |trial| trial.pool.stats().resident_bytes > 500_000);
-    assert!(trial.pool.stats().building_bytes > 0);
+    trial.run_until(&selections, |trial| {
+        let stats = trial.pool.stats();
+        stats.resident_bytes > 500_000 && stats.building_bytes > 0
+    });
     let (catalog, path) = (trial.pool.catalog(), trial.write(&fixtures[0]));
     drop(trial.pool);
     assert_eq!((trial.counts.textures.load(Relaxed), trial.counts.bytes.load(Relaxed)), (0, 0));

@@ -9,7 +9,9 @@ use crate::Fixture;
 
 /// With a duplicate, a pin from before the recording, a layer, a wait and the loss of the device.
 pub fn a_replay_has_the_peak_of_the_recorded_run<R: Rig>() {
-    let mut trial = Trial::<R>::new(64 * MIB);
+    // A frame that runs out of time is recorded so, and would make the replay depend on the machine.
+    let mut trial =
+        Trial::<R>::with_config(64 * MIB, |config| config.allowance.time = Duration::from_secs(1));
     let fixtures = [1, 2, 3, 4, 5].map(|seed| Fixture::new(seed, 1024, 512, Format::Rgba8));
     let [pinned, first, covered, cover, awaited] = fixtures.map(|fixture| trial.load(&fixture));
     trial.pool.pin(pinned, Detail::Full).unwrap();
