@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use texpool::{Backend, Band, Error, Fence, Format, Shape};
 
-use crate::arguments::{Prefixed, prefixed, required};
+use crate::arguments::{Prefixed, prefixed};
 use crate::shapes::TexpoolShape;
 use crate::status::*;
 
@@ -70,7 +70,10 @@ pub struct Callbacks {
 
 impl Callbacks {
     pub fn new(table: TexpoolCallbacks) -> Outcome<Self> {
-        required(table.takes.and(table.create).and(table.upload).and(table.destroy))?;
+        let needed = table.takes.and(table.create).and(table.upload).and(table.destroy);
+        needed.ok_or_else(|| {
+            Failure::argument("the callbacks need `takes`, `create`, `upload` and `destroy`")
+        })?;
         Ok(Self { table, submissions: 0 })
     }
 }

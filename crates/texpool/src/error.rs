@@ -50,7 +50,7 @@ pub enum Error {
     #[error("a dictionary cannot be its own ancestor")]
     OwnAncestor,
     /// The texture, dictionary, owner or rule was released, or its pool was dropped.
-    #[error("it was released, or its pool was dropped")]
+    #[error("this pool has no such handle: it was released, or never given out")]
     Stale,
     /// The device has no memory for an allocation. A back end returns it, and the pool then makes do with less.
     #[error("the device is out of memory")]
