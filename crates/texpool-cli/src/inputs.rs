@@ -5,6 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+use texpool::formats::packs::{has_texture_extension, is_meant_as_textures};
 use texpool::formats::{self, Image};
 use texpool::{Catalog, Error, Handle, LoadOptions, Source};
 use walkdir::{DirEntry, WalkDir};
@@ -40,8 +42,14 @@ pub fn open(paths: &[PathBuf], catalog: &Catalog, failures: &mut Failures) -> In
     inputs
 }
 
-/// Every file in or below `paths`. A `.dir` file stands for its archive.
+/// The first list of [`sort_files`].
 pub fn list_files(paths: &[PathBuf], failures: &mut Failures) -> Vec<PathBuf> {
+    sort_files(paths, failures).0
+}
+
+/// Every file in or below `paths`: those that are named or meant to hold textures, and the others, such as models and
+/// scripts. A `.dir` file stands for its archive.
+pub fn sort_files(paths: &[PathBuf], failures: &mut Failures) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let entries =
         paths.iter().flat_map(|root| walk(root, failures)).filter(|entry| !entry.file_type().is_dir());
     let mut files: Vec<_> =
@@ -52,7 +60,15 @@ pub fn list_files(paths: &[PathBuf], failures: &mut Failures) -> Vec<PathBuf> {
     };
     let mut seen = HashSet::new();
     files.retain(|path| seen.insert(key(path)));
+    let named: HashSet<_> = paths.iter().collect();
+    let is_other = |path: &Path| {
+        texpool::open_source(path).is_ok_and(|source| {
+            !is_meant_as_textures(&*source, path) && formats::scan_file(&*source, path).is_err()
+        })
+    };
     files
+        .into_par_iter()
+        .partition(|path| has_texture_extension(path) || named.contains(path) || !is_other(path))
 }
 
 /// `root` and all that is below it, in order of name, with links followed.

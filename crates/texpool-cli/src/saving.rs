@@ -15,11 +15,11 @@ use crate::output::printable;
 const MARK: [u8; 4] = *b"teXP";
 const MARK_AT: usize = 37;
 
-/// Refuses a texture file or a trace, as after `--html *.txd` with the page's name left out, unless it starts as
-/// what `option` writes does.
-pub fn check_replaceable(option: &str, path: &Path, own_start: Option<&[u8]>) -> Result<()> {
+/// Refuses a texture file or a trace, as after `--html *.txd` with the page's name left out, unless `is_own` knows its
+/// first bytes for those that `option` writes.
+pub fn check_replaceable(option: &str, path: &Path, is_own: fn(&[u8]) -> bool) -> Result<()> {
     let (start, name) = (start_of(path), printable(path));
-    if start.is_empty() || own_start.is_some_and(|own| start.starts_with(own)) {
+    if start.is_empty() || is_own(&start) {
         return Ok(());
     }
     ensure!(!start.starts_with(Trace::MAGIC), "{option} would replace the trace {name}");
@@ -31,12 +31,12 @@ pub fn check_replaceable(option: &str, path: &Path, own_start: Option<&[u8]>) ->
 /// Whether a file holds anything but a picture as [`write_png`] left it.
 pub fn is_someones_work(path: &Path) -> bool {
     let start = start_of(path);
-    !start.is_empty() && start.get(MARK_AT..) != Some(&MARK)
+    !start.is_empty() && !is_marked(&start)
 }
 
-/// How each PNG of this size starts.
-pub fn png_start(width: u32, height: u32) -> Vec<u8> {
-    [&b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"[..], &width.to_be_bytes(), &height.to_be_bytes()].concat()
+/// Whether a file's first bytes are those of [`write_png`].
+pub fn is_marked(start: &[u8]) -> bool {
+    start.get(MARK_AT..) == Some(&MARK)
 }
 
 fn start_of(path: &Path) -> Vec<u8> {

@@ -140,7 +140,7 @@ fn bad_files_are_named_and_the_others_go_on() {
     let fixture = Fixture::new(1, 64, 64, Format::Bc1);
     pack.write("good.txd", &txd(&[fixture.raster("a", 9), fixture.cube().raster("b", 9)]));
     pack.write("really a dds.png", &fixture.array(2).dds());
-    pack.write("notes\x1b[0m.txt", b"hello");
+    pack.write("notes\x1b[0m.dds", b"hello");
     pack.write("cut.png", &png(64, 64, &fixture.picture(0, 0).rgba)[..300]);
     for backend in BACKENDS {
         let run = headless(
@@ -148,7 +148,7 @@ fn bad_files_are_named_and_the_others_go_on() {
             &["--backend", backend, "--frames", "2"],
         );
         assert_eq!((run.status, &run.report["textures"]), (Some(1), &4.into()));
-        for message in [r"notes\u{1b}[0m.txt: not a ", "cut.png: the file is cut short", "absent: "] {
+        for message in [r"notes\u{1b}[0m.dds: not a ", "cut.png: the file is cut short", "absent: "] {
             assert_eq!(run.stderr.matches(message).count(), 1, "{message} in {}", run.stderr);
         }
     }

@@ -44,7 +44,7 @@ fn json(home: &Folder, arguments: &str) -> Value {
 #[test]
 fn each_budget_and_disk_gets_a_run() {
     let home = record(4, FRAMES);
-    let document = json(&home, "--budget 512KiB 4MiB --budget 2MiB --disk 500MB,1MB/s");
+    let document = json(&home, "--budget 512KiB 4MiB --budget 2MiB --disk 500MB 1MB/s");
     let runs = document["runs"].as_array().unwrap();
     let budgets: Vec<_> = runs.iter().map(|run| run["budget_bytes"].as_u64().unwrap() >> 10).collect();
     assert_eq!(budgets, [512, 4096, 2048, 512, 4096, 2048]);
@@ -114,7 +114,7 @@ fn a_cut_trace_is_replayed_and_other_bad_input_is_named() {
             "{stderr}"
         );
     }
-    for wrong in ["--budget lots", "--disk 0", "--seek=-1"] {
+    for wrong in ["--budget lots", "--budget 1,5G", "--disk 1,024MB", "--disk 0", "--seek=-1"] {
         assert_eq!(replay(&home, &format!("run.trace {wrong}")).0, 2);
     }
     assert_eq!(replay(&home, "run.trace --budget 1MiB --svg run.trace").0, 1);

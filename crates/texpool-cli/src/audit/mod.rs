@@ -38,8 +38,8 @@ pub struct Options {
 
 pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
     let page_path = options.html.as_deref().map(page_path).transpose()?;
-    let paths = inputs::list_files(&options.paths, failures);
-    let report = Report::new(reading::read_all(paths, &options.paths, options.html.is_some()));
+    let (paths, others) = inputs::sort_files(&options.paths, failures);
+    let report = Report::new(reading::read_all(paths, options.html.is_some()), others.len());
     report.files.iter().flat_map(|file| &file.broken).for_each(|error| failures.report(error));
     if options.json {
         output::print_json(&json::document(&report))?;
@@ -63,6 +63,6 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
 fn page_path(path: &Path) -> Result<PathBuf> {
     let name = output::printable(path);
     ensure!(path.is_file() || !path.exists(), "--html needs the name of a file, and {name} is not one");
-    saving::check_replaceable("--html", path, None)?;
+    saving::check_replaceable("--html", path, |_| false)?;
     Ok(path.canonicalize().unwrap_or_else(|_| path.into()))
 }

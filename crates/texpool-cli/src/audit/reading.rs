@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use texpool::formats::Image;
-use texpool::formats::packs::{Surveyor, device_shape, is_meant_as_textures};
+use texpool::formats::packs::{Surveyor, device_shape};
 use texpool::{Error, Shape, Source};
 
 use super::thumbnail::Thumbnail;
@@ -22,8 +22,6 @@ pub struct File {
     pub path: PathBuf,
     pub textures: Vec<Texture>,
     pub broken: Vec<Error>,
-    /// False for a model or a script.
-    pub is_for_textures: bool,
 }
 
 pub struct Texture {
@@ -46,26 +44,16 @@ struct Workbench {
 
 thread_local!(static WORKBENCH: RefCell<Workbench> = RefCell::default());
 
-/// A file among `named` was asked for by name, so it is an error if it holds no textures.
-pub fn read_all(paths: Vec<PathBuf>, named: &[PathBuf], wants_thumbnails: bool) -> Vec<File> {
-    let (progress, named) = (output::progress(paths.len()), named.iter().collect::<HashSet<_>>());
-    let read = |path: PathBuf| {
-        let is_named = named.contains(&path);
-        File::read(path, is_named, wants_thumbnails)
-    };
+pub fn read_all(paths: Vec<PathBuf>, wants_thumbnails: bool) -> Vec<File> {
+    let (progress, read) = (output::progress(paths.len()), |path| File::read(path, wants_thumbnails));
     paths.into_par_iter().with_max_len(1).map(read).inspect(|_| progress.inc(1)).collect()
 }
 
 impl File {
-    fn read(path: PathBuf, is_named: bool, wants_thumbnails: bool) -> Self {
+    fn read(path: PathBuf, wants_thumbnails: bool) -> Self {
         let inputs::Scanned { source, images, refused: mut broken } = match inputs::scan(&path) {
             Ok(scanned) => scanned,
-            Err(error) => {
-                let is_other = |source: Arc<dyn Source>| !is_meant_as_textures(&*source, &path);
-                let is_for_textures = is_named || !texpool::open_source(&path).is_ok_and(is_other);
-                let broken = is_for_textures.then_some(error).into_iter().collect();
-                return Self { path, textures: Vec::new(), broken, is_for_textures };
-            }
+            Err(error) => return Self { path, textures: Vec::new(), broken: vec![error] },
         };
         let batch = if source.size() > BATCH_BYTES * images.len() as u64 / BATCH_TEXTURES as u64 {
             1
@@ -78,7 +66,7 @@ impl File {
             .into_iter()
             .filter_map(|outcome| outcome.map_err(|error| broken.push(error)).ok())
             .collect();
-        Self { path, textures, broken, is_for_textures: true }
+        Self { path, textures, broken }
     }
 
     pub fn device_bytes(&self) -> u64 {

@@ -47,9 +47,7 @@ pub struct Finding {
 }
 
 impl Report {
-    pub fn new(mut files: Vec<File>) -> Self {
-        let count = files.len();
-        files.retain(|file| file.is_for_textures);
+    pub fn new(files: Vec<File>, other_files: usize) -> Self {
         let (mut formats, mut kinds, mut waste) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for (place, texture) in each_texture(&files) {
             formats.entry(&texture.format).or_insert_with(Total::default).add(texture.shape.bytes());
@@ -65,7 +63,7 @@ impl Report {
         let duplicates = find_duplicates(&files);
         let sizes = files.iter().map(File::device_bytes).enumerate().filter(|&(_, bytes)| bytes > 0);
         Self {
-            other_files: count - files.len(),
+            other_files,
             textures: formats.iter().map(|(_, total)| total.textures).sum(),
             device_bytes: formats.iter().map(|(_, total)| total.bytes).sum(),
             duplicate_bytes: duplicates.iter().map(|group| group.bytes).sum(),

@@ -48,7 +48,7 @@ impl Waste {
 
     pub fn remedy(self) -> &'static str {
         match self {
-            Self::NoMips => "Add them: shrink --mips, for TXD and DDS",
+            Self::NoMips => "Add them: shrink --mips, for TXD, DDS and KTX2",
             Self::Uncompressed => "Use DXT: shrink --compress, for TXD and DDS",
             Self::OpaqueAlpha => "Save it without alpha, or as DXT1",
             Self::SingleColour => "Save it at 4x4",

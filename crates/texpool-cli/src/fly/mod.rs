@@ -16,7 +16,7 @@ mod window;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bytesize::ByteSize;
 use texpool::{Backend, Config, Heap, Pool, Trace, Update};
 
@@ -118,13 +118,6 @@ trait Renderer {
 }
 
 pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
-    if let Some(path) = &options.screenshot {
-        check_replaceable("--screenshot", path, Some(&saving::png_start(WIDTH, HEIGHT)))?;
-    }
-    if let Some(path) = &options.record {
-        check_replaceable("--record", path, Some(Trace::MAGIC))?;
-    }
-    let paths = if options.paths.is_empty() { pack::generate()? } else { options.paths.clone() };
     let mut screenshot = options.screenshot.as_deref();
     let mut window = None;
     if !options.headless {
@@ -134,6 +127,14 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
             screenshot = screenshot.or(Some(Path::new(DEFAULT_SCREENSHOT)));
         }
     }
+    if let Some(path) = screenshot {
+        check_replaceable("--screenshot", path, saving::is_marked)?;
+        ensure!(options.record.as_deref() != Some(path), "--screenshot and --record name the same file");
+    }
+    if let Some(path) = &options.record {
+        check_replaceable("--record", path, |start| start.starts_with(Trace::MAGIC))?;
+    }
+    let paths = if options.paths.is_empty() { pack::generate()? } else { options.paths.clone() };
     let (budget, surface) = (options.budget.as_u64(), window.as_ref().map(Window::surface));
     let plan = Plan { options, paths, screenshot, window };
     #[cfg(windows)]
@@ -147,6 +148,9 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
             Err(error) if options.backend == BackendChoice::Wgpu => return Err(error),
             Err(_) => note("No usable GPU driver, so this uses the software back end."),
         }
+    }
+    if budget > software::MAX_HEAP_BYTES {
+        note(format_args!("The software back end holds at most {}.", ByteSize(software::MAX_HEAP_BYTES)));
     }
     let capacity = if surface.is_some() { budget.saturating_mul(HEAP_HEADROOM) } else { budget };
     let heap = Heap::new(capacity.min(software::MAX_HEAP_BYTES))?;
@@ -173,6 +177,9 @@ impl Plan<'_> {
         self.options.record.iter().try_for_each(|trace| flight.pool.record(trace))?;
         let frames =
             self.options.frames.unwrap_or(if self.window.is_some() { u64::MAX } else { HEADLESS_FRAMES });
+        if self.options.lose_device_at.is_some_and(|frame| frame >= frames) {
+            note("The flight ends before the frame of --lose-device-at, so the device is never lost.");
+        }
         let mut camera = Camera::on_path(0);
         for frame in 0..frames {
             let started = Instant::now();

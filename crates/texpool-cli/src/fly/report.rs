@@ -57,6 +57,7 @@ impl Report {
     fn table(&self) -> String {
         let stats = &self.stats;
         let feedback = if self.has_feedback { " with feedback" } else { "" };
+        let short = if stats.short_of_budget > 0 { ", as far as the budget has room" } else { "" };
         let rows = [
             ("Back end", format!("{}{feedback}, {} frames", self.backend, self.next_frame_times.len())),
             ("Textures", format!("{}, in {} of files", stats.textures, ByteSize(self.source_bytes))),
@@ -77,7 +78,7 @@ impl Report {
                 ),
             ),
             ("Read", format!("{}, with {} evictions", ByteSize(stats.bytes_read), stats.evictions)),
-            ("All textured", format!("after {:.0} ms", milliseconds(&self.first_textured))),
+            ("All textured", format!("after {:.0} ms{short}", milliseconds(&self.first_textured))),
             (
                 "next_frame",
                 format!("{:.2} ms p99, {:.2} ms at most", self.next_frame_ms(99), self.next_frame_ms(100)),

@@ -15,15 +15,17 @@ use crate::output::{self, note, printable};
 use crate::saving;
 use curve::Curve;
 
+// The trace comes first, or a list of sizes would take it in.
 #[derive(clap::Args)]
+#[command(override_usage = "texpool replay <TRACE> [OPTIONS]")]
 pub struct Options {
     /// A file that a pool has recorded
     trace: PathBuf,
     /// Budgets to try, such as 64MiB, 64mb or 1.5G [default: search for the smallest that is enough]
-    #[arg(long, value_name = "SIZE", num_args = 1.., value_delimiter = ',')]
+    #[arg(long, value_name = "SIZE", num_args = 1..)]
     budget: Vec<ByteSize>,
     /// Disk speeds to try, in bytes a second
-    #[arg(long, value_name = "SPEED", num_args = 1.., value_delimiter = ',', value_parser = speed)]
+    #[arg(long, value_name = "SPEED", num_args = 1.., value_parser = speed)]
     #[arg(default_value = "500MB")]
     disk: Vec<u64>,
     /// What each read takes before its first byte, in milliseconds
@@ -48,7 +50,10 @@ fn milliseconds(text: &str) -> Result<Duration> {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    options.svg.iter().try_for_each(|svg| saving::check_replaceable("--svg", svg, None))?;
+    options
+        .svg
+        .iter()
+        .try_for_each(|svg| saving::check_replaceable("--svg", svg, |start| start.starts_with(b"<svg")))?;
     let (path, trace) = (printable(&options.trace), Trace::open(&options.trace)?);
     ensure!(trace.info().frames > 0, "{path}: the trace has no frames");
     if !trace.info().is_complete {

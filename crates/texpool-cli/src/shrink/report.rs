@@ -16,6 +16,7 @@ pub struct Report {
     files: usize,
     textures: usize,
     changed_textures: usize,
+    passed_over_textures: usize,
     bytes_before: u64,
     bytes_after: u64,
     device_bytes_before: u64,
@@ -27,6 +28,7 @@ impl Report {
         self.files += job.routes().count();
         self.textures += shrunk.textures;
         self.changed_textures += shrunk.changed;
+        self.passed_over_textures += shrunk.passed_over;
         self.bytes_before += bytes[0];
         self.bytes_after += bytes[1];
         self.device_bytes_before += shrunk.device_bytes_before;
@@ -43,9 +45,15 @@ impl Report {
             format!("{label:<12}{before:>12}{FIGURE}{after:>12}{FIGURE:#}{change:>+7.0}%")
         };
         let (files, textures) = (counted(self.files, "file"), counted(self.textures, "texture"));
+        let passed_over = match self.passed_over_textures {
+            0 => String::new(),
+            count => format!(
+                "\n{count} cannot get --mips or --compress, for the kind of file, the format or the size."
+            ),
+        };
         [
             format!(
-                "Wrote {files} to {}, and changed {} of {textures}.",
+                "Wrote {files} to {}, and changed {} of {textures}.{passed_over}",
                 printable(out),
                 self.changed_textures
             ),

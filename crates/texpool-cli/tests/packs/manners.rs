@@ -38,17 +38,38 @@ fn each_command_s_help_has_examples_that_work() {
 fn a_name_that_was_left_out_costs_no_file() {
     let home = pack(&[
         ("a.png", texpool_testkit::png(1, 1, &[0; 4])),
+        ("loading.png", texpool_testkit::png(1280, 720, &[9; 1280 * 720 * 4])),
         ("a.trace", b"texpooltrace\x01\0\0\0".into()),
     ]);
     let before = crate::contents(home.path());
-    texpool(&home, "fly --screenshot pack/a.png pack/b.png").failed(1, "would replace the texture file");
-    texpool(&home, "fly --record pack/a.png pack/b.png").failed(1, "would replace the texture file");
+    texpool(&home, "fly --headless --screenshot pack/a.png pack/b.png")
+        .failed(1, "would replace the texture file");
+    texpool(&home, "fly --headless --screenshot pack/loading.png pack")
+        .failed(1, "would replace the texture file");
+    texpool(&home, "fly --headless --screenshot x --record x pack").failed(1, "the same file");
+    texpool(&home, "fly --headless --record pack/a.png pack/b.png")
+        .failed(1, "would replace the texture file");
     texpool(&home, "replay --svg pack/a.trace pack/b.trace").failed(1, "would replace the trace");
     assert_eq!(crate::contents(home.path()), before);
     for _ in 0..2 {
         let arguments =
             "fly pack/a.png --backend software --headless --frames 1 --screenshot b.png --record b.trace";
         assert_eq!(texpool(&home, arguments).status, Some(0));
+    }
+}
+
+#[test]
+fn every_command_passes_over_a_readme_unless_it_is_named() {
+    let home = small_pack();
+    home.write("pack/readme.txt", b"BMW skins");
+    home.write("pack/skin.dat", &Fixture::new(2, 64, 64, Format::Bc1).dds());
+    let commands =
+        ["inspect", "extract --out out", "audit", "cook", "fly --headless --backend software --frames 1"];
+    for command in commands {
+        let document = texpool(&home, &format!("{command} pack --json")).succeeded().json();
+        let found = document.get("images").unwrap_or(&document["textures"]);
+        assert!(*found == 2 || found.as_array().is_some_and(|list| list.len() == 2), "{command}: {found}");
+        texpool(&home, &format!("{command} pack pack/readme.txt")).failed(1, "readme.txt: ");
     }
 }
 

@@ -277,6 +277,48 @@ fn a_height_map_keeps_its_bits_and_its_gamma() {
 }
 
 #[test]
+fn a_png_keeps_its_exif_and_an_animation_stays_whole() {
+    let exif = b"II*\0\x08\0\0\0\0\0\0\0\0\0";
+    let png_of = |frames: u32| {
+        let (mut file, mut info) = (Vec::new(), png::Info::with_size(16, 16));
+        info.exif_metadata = Some(exif.into());
+        let mut encoder = png::Encoder::with_info(&mut file, info).unwrap();
+        if frames > 1 {
+            encoder.set_animated(frames, 0).unwrap();
+        }
+        let mut writer = encoder.write_header().unwrap();
+        (0..frames).for_each(|frame| writer.write_image_data(&[frame as u8; 256]).unwrap());
+        writer.finish().unwrap();
+        file
+    };
+    let copy = png::Decoder::new(std::io::Cursor::new(shrunk("a.png", png_of(1), "--max-size 8")))
+        .read_info()
+        .unwrap();
+    assert_eq!((copy.info().width, copy.info().exif_metadata.as_deref()), (8, Some(&exif[..])));
+
+    let home = pack(&[("fire.png", png_of(2))]);
+    texpool(&home, "shrink pack --out out --max-size 8").failed(1, "fire.png: shrinking an animated PNG");
+    assert_eq!(std::fs::read(home.path().join("out/fire.png")).unwrap(), png_of(2));
+}
+
+#[test]
+fn textures_that_an_option_cannot_apply_to_are_counted() {
+    let dds = |width, format| Fixture::new(1, width, 16, format).levels(1).dds();
+    let home = pack(&[
+        ("even.dds", dds(16, Format::Rgba8)),
+        ("odd.dds", dds(18, Format::Rgba8)),
+        ("done.dds", dds(16, Format::Bc1)),
+        ("a.png", quarters(16, 16).png()),
+    ]);
+    for (option, count) in [("--mips", 1), ("--compress", 2), ("--max-size 8", 0)] {
+        let shrink =
+            |more| texpool(&home, &format!("shrink pack --out out --force {option}{more}")).succeeded();
+        assert_eq!(shrink(" --json").json()["passed_over_textures"], count, "{option}");
+        assert_eq!(shrink("").stdout.contains("cannot get"), count > 0, "{option}");
+    }
+}
+
+#[test]
 fn what_is_broken_is_named_and_copied_as_it_is() {
     let (fixture, png) =
         (Fixture::new(1, 64, 64, Format::Bc1), Fixture::new(1, 64, 64, Format::Rgba8).picture(0, 0).png());

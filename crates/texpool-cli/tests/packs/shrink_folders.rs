@@ -30,6 +30,7 @@ fn all_that_needs_no_change_is_copied_byte_for_byte() {
     let expected = json!({
         "files": 6, "textures": 3, "changed_textures": 1, "bytes_before": bytes, "bytes_after": bytes - 2048 - 4,
         "device_bytes_before": small + 2048 + 512 + 128, "device_bytes_after": small + 512 + 128,
+        "passed_over_textures": 0,
     });
     let mut after = contents(&home.path().join("out"));
     assert_ne!(after.remove("big.txd"), before.remove("big.txd"));

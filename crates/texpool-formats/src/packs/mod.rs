@@ -19,7 +19,12 @@ const EXTENSIONS: [&str; 10] = ["txd", "img", "dds", "ktx", "ktx2", "png", "jpg"
 pub fn is_meant_as_textures(source: &dyn Source, path: &Path) -> bool {
     // Any text may start with "BM".
     !matches!(container(source), Container::Bmp | Container::Tga | Container::Unknown)
-        || EXTENSIONS.iter().any(|extension| has_extension(path, extension))
+        || has_texture_extension(path)
+}
+
+/// Whether a file is named as one of textures is.
+pub fn has_texture_extension(path: &Path) -> bool {
+    EXTENSIONS.iter().any(|extension| has_extension(path, extension))
 }
 
 fn container(source: &dyn Source) -> Container {

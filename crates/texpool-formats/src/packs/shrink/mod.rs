@@ -44,6 +44,8 @@ pub struct Shrunk {
     pub textures: usize,
     /// How many of them differ in the copy.
     pub changed: usize,
+    /// How many cannot get the mips or compression that were asked for, in their container or at their size.
+    pub passed_over: usize,
     /// The bytes of each one's [`device_shape`] in the original.
     pub device_bytes_before: u64,
     /// The same in the copy.
@@ -128,6 +130,7 @@ pub fn shrink(
     Ok(Shrunk {
         textures: images.len(),
         changed: edits.changed,
+        passed_over: images.iter().filter(|image| Target::new(image, shrinking).is_passed_over).count(),
         device_bytes_before: before,
         device_bytes_after: before.saturating_add_signed(edits.device_bytes_gained),
         ..shrunk

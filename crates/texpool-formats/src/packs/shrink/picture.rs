@@ -41,7 +41,15 @@ pub fn rewrite(source: &Arc<dyn Source>, target: &Target) -> Result<(Parts, Shap
         _ => ColorType::Rgba8,
     };
     match image.storage {
-        Storage::Png { .. } => picture.write_png(original, &mut file).map_err(Into::into),
+        Storage::Png { .. } => {
+            let mut decoder = png::Decoder::new(original);
+            decoder.set_transformations(png::Transformations::EXPAND);
+            let reader = decoder.read_info().map_err(|error| Error::bad("image", error))?;
+            if reader.info().is_animated() {
+                return Err(Error::Unsupported("shrinking an animated PNG".into()));
+            }
+            picture.write_png(&reader, &mut file).map_err(Into::into)
+        }
         Storage::Jpeg { .. } => picture.write_jpeg(original, &mut file),
         Storage::Bmp => picture.write(BmpEncoder::new(&mut file), colour),
         _ => picture.write_tga(bytes_at(&**source, 0)?, colour, &mut file),
@@ -93,11 +101,9 @@ impl Picture {
         self.write(encoder, if decoder.color_type().has_color() { ColorType::Rgb8 } else { ColorType::L8 })
     }
 
-    fn write_png(&self, original: Stream, file: &mut Vec<u8>) -> io::Result<()> {
-        let mut decoder = png::Decoder::new(original);
-        decoder.set_transformations(png::Transformations::EXPAND);
-        let reader = decoder.read_info()?;
+    fn write_png(&self, reader: &png::Reader<Stream>, file: &mut Vec<u8>) -> io::Result<()> {
         let (old, mut info) = (reader.info(), png::Info::with_size(self.shape.width, self.shape.height));
+        info.exif_metadata = old.exif_metadata.clone();
         (info.color_type, info.bit_depth) = reader.output_color_type();
         (info.srgb, info.icc_profile) = (old.srgb, old.icc_profile.clone());
         (info.source_gamma, info.source_chromaticities) = (old.gama_chunk, old.chrm_chunk);

@@ -18,6 +18,8 @@ pub struct Target<'a> {
     pub kept: u32,
     pub compresses: bool,
     pub is_change: bool,
+    /// It lacks mips or compression that were asked for, and cannot get them.
+    pub is_passed_over: bool,
     /// With these, the reader delivers its levels.
     pub options: Options,
 }
@@ -65,6 +67,8 @@ impl<'a> Target<'a> {
             kept: if is_resampled || compresses { 0 } else { left },
             compresses,
             is_change: dropped > 0 || compresses || levels != stored.levels,
+            is_passed_over: shrinking.adds_mips && levels < full.levels
+                || shrinking.compresses && !compresses && !device_shape(image).format.is_compressed(),
             options,
         }
     }
