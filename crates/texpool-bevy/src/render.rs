@@ -141,7 +141,7 @@ impl Driver {
         let changes = views::publish(main, render, images, &pool, is_asking);
 
         let stats = pool.stats();
-        let is_quiet = stats.streaming == 0
+        let is_quiet = stats.streaming + stats.builds == 0
             && images.due.is_empty()
             && changes.images.is_empty()
             && !has_new_budget

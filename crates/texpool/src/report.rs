@@ -83,6 +83,8 @@ pub struct Stats {
     pub wanted_bytes: u64,
     /// Textures that have less detail than is wanted, and will get more.
     pub streaming: usize,
+    /// Textures that are being built: to grow, to shrink, or as a first load in the background.
+    pub builds: usize,
     /// Textures that are given less detail than is wanted, because the budget or their owner's cap has no room.
     pub short_of_budget: usize,
     /// Bytes held for read buffers, decoders and staging.

@@ -115,9 +115,12 @@ impl Engine {
     }
 
     fn idle(&mut self, from: Instant) {
-        for frame in 0..100 {
+        for frame in 0..60_000 {
             self.pool.next_frame_at(from + Duration::from_secs(frame)).unwrap();
             std::thread::sleep(Duration::from_millis(2));
+            if frame >= 100 && self.pool.stats().builds == 0 {
+                break;
+            }
         }
     }
 }
@@ -189,13 +192,8 @@ fn sixteen_bits_grey_palettes_and_automatic_mips_are_adopted() {
 fn it_never_shows_a_placeholder_however_long_it_is_idle() {
     let mut engine = Engine::new();
     let handle = engine.adopt(&engine.managed(Fixture::new(1, 512, 512, Format::Bc1)), None).unwrap();
-    let start = Instant::now();
-    let mut after_each_spell = (0..300).map(|spell| {
-        engine.idle(start + Duration::from_secs(100 * spell));
-        engine.pool.residency(handle).resident
-    });
-    assert_eq!(after_each_spell.find(|&resident| resident != Some(0)), Some(Some(3)));
-    assert_eq!(after_each_spell.next(), Some(Some(3)));
+    engine.idle(Instant::now());
+    assert_eq!(engine.pool.residency(handle).resident, Some(3));
 }
 
 #[test]

@@ -270,6 +270,7 @@ impl<B: Backend> Pool<B> {
             working_budget_bytes: self.working_budget(),
             wanted_bytes: outlook.wanted_bytes,
             streaming: outlook.streaming + self.unheard,
+            builds: self.builds.len(),
             short_of_budget: outlook.short_of_budget,
             working_bytes: self.loader.working_bytes() + self.backend.staging_bytes(),
             spilled_bytes: store.spill.bytes(),

@@ -100,8 +100,6 @@ pub fn each_load_is_reported_once<R: Rig>() {
     trial.pool.release(released);
     trial.settle(&[(selected, Detail::Level(2)), (too_large[0], Detail::Full)]);
     trial.settle(&[(selected, Detail::Full)]);
-    // Loads in the background do not count as streaming.
-    trial.run_until(&[(selected, Detail::Full)], |trial| trial.events.len() >= 4);
     for handle in [unselected, selected, too_large[0], too_large[1]] {
         assert_eq!(trial.reports(handle), (1, vec![]));
     }

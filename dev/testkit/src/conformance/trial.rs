@@ -211,7 +211,8 @@ impl<R: Rig> Trial<R> {
         let mut quiet = 0;
         self.run_until(selections, |trial| {
             let stats = trial.pool.stats();
-            let is_quiet = stats.streaming == 0 && stats.device_bytes() == stats.resident_bytes;
+            let is_quiet =
+                stats.streaming + stats.builds == 0 && stats.device_bytes() == stats.resident_bytes;
             quiet = if is_quiet { quiet + 1 } else { 0 };
             quiet > 25
         });
