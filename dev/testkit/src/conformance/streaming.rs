@@ -77,16 +77,8 @@ pub fn a_flood_of_uploads_starves_nothing<R: Rig>() {
             selections.extend([(ordinary, Detail::Full), (urgent, Detail::Full)]);
         }
         // A frame that uploads less than it may was only faster than the workers or the device.
-        // Such frames age the backlog all the same, so they come ever more slowly.
-        let (due, mut pause) = ((frame + 1) * trial.pool.config().allowance.bytes, Duration::ZERO);
-        trial.run_until(&selections, |trial| {
-            let is_served = trial.counts.written.load(Relaxed) >= due;
-            if !is_served {
-                std::thread::sleep(pause);
-                pause += Duration::from_millis(2);
-            }
-            is_served
-        });
+        let due = (frame + 1) * trial.pool.config().allowance.bytes;
+        trial.run_until(&selections, |trial| trial.counts.written.load(Relaxed) >= due);
         for (arrived, handle) in arrived.iter_mut().zip([ordinary, urgent]) {
             *arrived = arrived.or((trial.resident(handle) == Some(0)).then_some(frame));
         }

@@ -193,15 +193,19 @@ impl<R: Rig> Trial<R> {
         mut is_done: impl FnMut(&mut Self) -> bool,
     ) -> usize {
         let started = Instant::now();
-        let mut frames = 0;
+        let (mut frames, mut stalled) = (0, 0);
         loop {
+            let uploaded = self.pool.stats().bytes_uploaded;
             self.frame(selections);
             frames += 1;
             if is_done(self) {
                 return frames;
             }
-            assert!(started.elapsed() < Duration::from_secs(120), "it never ended: {:#?}", self.pool.stats());
-            std::thread::sleep(Duration::from_micros(200));
+            let stats = self.pool.stats();
+            assert!(started.elapsed() < Duration::from_secs(120), "it never ended: {stats:#?}");
+            // Or a worker that the system holds up for a moment would seem to take many seconds.
+            stalled = if stats.builds > 0 && stats.bytes_uploaded == uploaded { stalled + 1 } else { 0 };
+            std::thread::sleep(Duration::from_micros(200 << stalled.min(6)));
         }
     }
 
