@@ -118,6 +118,7 @@ trait Renderer {
 }
 
 pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
+    let paths = if options.paths.is_empty() { pack::generate()? } else { options.paths.clone() };
     let mut screenshot = options.screenshot.as_deref();
     let mut window = None;
     if !options.headless {
@@ -134,7 +135,6 @@ pub fn run(options: &Options, failures: &mut Failures) -> Result<()> {
     if let Some(path) = &options.record {
         check_replaceable("--record", path, |start| start.starts_with(Trace::MAGIC))?;
     }
-    let paths = if options.paths.is_empty() { pack::generate()? } else { options.paths.clone() };
     let (budget, surface) = (options.budget.as_u64(), window.as_ref().map(Window::surface));
     let plan = Plan { options, paths, screenshot, window };
     #[cfg(windows)]
