@@ -151,6 +151,22 @@ fn dictionaries_load_by_label() {
     );
 }
 
+/// An app that also reads `assets` through `wrap`, as the source `name`.
+fn start_with_source<R: AssetReader>(
+    assets: &Folder,
+    name: &'static str,
+    wrap: fn(FileAssetReader) -> R,
+    plugin: TexpoolPlugin,
+) -> Headless {
+    let (mut app, folder) = (App::new(), assets.path().to_owned());
+    app.register_asset_source(
+        name,
+        AssetSourceBuilder::new(move || Box::new(wrap(FileAssetReader::new(&folder)))),
+    );
+    app.add_plugins((headless::plugins(assets.path(), false), plugin));
+    Headless::start(app, SIDE, SIDE)
+}
+
 macro_rules! forward_all_but_read {
     () => {
         async fn read_meta<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
@@ -191,13 +207,7 @@ impl AssetReader for Scrambled {
 fn a_source_that_is_not_plain_files_is_read_through_and_spilled() {
     let (assets, fixture) = (Folder::new(), Fixture::new(1, 256, 256, Format::Bc1).levels(1));
     assets.write("secret.dds", &scramble(fixture.dds()));
-    let (mut app, folder) = (App::new(), assets.path().to_owned());
-    app.register_asset_source(
-        "vault",
-        AssetSourceBuilder::new(move || Box::new(Scrambled(FileAssetReader::new(&folder)))),
-    );
-    app.add_plugins((headless::plugins(assets.path(), false), TexpoolPlugin::default()));
-    let mut app = Headless::start(app, SIDE, SIDE);
+    let mut app = start_with_source(&assets, "vault", Scrambled, TexpoolPlugin::default());
 
     let plain = app.load("secret.dds");
     app.settle_on(std::slice::from_ref(&plain));
@@ -233,13 +243,7 @@ fn a_source_that_gives_another_file_of_the_same_size_shows_that_file() {
         (Folder::new(), [1, 2].map(|seed| Fixture::new(seed, 64, 64, Format::Bc1).levels(1)));
     assets.write("wall.dds", &wall.dds());
     assets.write("skin.dds", &skin.dds());
-    let (mut app, folder) = (App::new(), assets.path().to_owned());
-    app.register_asset_source(
-        "mod",
-        AssetSourceBuilder::new(move || Box::new(Skinned(FileAssetReader::new(&folder)))),
-    );
-    app.add_plugins((headless::plugins(assets.path(), false), TexpoolPlugin::default()));
-    let mut app = Headless::start(app, SIDE, SIDE);
+    let mut app = start_with_source(&assets, "mod", Skinned, TexpoolPlugin::default());
     let image = app.load("mod://wall.dds");
     app.settle_on(std::slice::from_ref(&image));
     app.world().resource_mut::<Texpool>().keep_texels(&image);
@@ -263,15 +267,9 @@ fn an_image_is_the_file_that_its_source_gives_and_follows_an_edit_that_the_pool_
     let (assets, dds) = (Folder::new(), |side| Fixture::new(side, side, side, Format::Bc1).dds());
     assets.write("wall.dds", &dds(128));
     assets.write("large.dds", &dds(256));
-    let (mut app, folder) = (App::new(), assets.path().to_owned());
-    app.register_asset_source(
-        "mod",
-        AssetSourceBuilder::new(move || Box::new(Upgraded(FileAssetReader::new(&folder)))),
-    );
     let mut plugin = TexpoolPlugin::default();
     plugin.config.watch_files = true;
-    app.add_plugins((headless::plugins(assets.path(), false), plugin));
-    let mut app = Headless::start(app, SIDE, SIDE);
+    let mut app = start_with_source(&assets, "mod", Upgraded, plugin);
     let [plain, upgraded] = ["wall.dds", "mod://wall.dds"].map(|path| app.load(path));
     app.settle_on(&[plain.clone(), upgraded.clone()]);
     assert_eq!([&plain, &upgraded].map(|image| app.image(image).width()), [128, 256]);

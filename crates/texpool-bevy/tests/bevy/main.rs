@@ -46,8 +46,12 @@ impl Headless {
         self.app.world().resource::<Assets<Image>>().get(handle).expect("it has loaded")
     }
 
+    fn residency(&self, image: &Handle<Image>) -> texpool::Residency {
+        self.texpool().pool().residency(self.texpool().handle(image).expect("it is in the pool"))
+    }
+
     fn resident(&self, image: &Handle<Image>) -> Option<u32> {
-        self.texpool().pool().residency(self.texpool().handle(image).expect("it is in the pool")).resident
+        self.residency(image).resident
     }
 
     fn load(&self, path: &str) -> Handle<Image> {

@@ -97,8 +97,7 @@ fn custom_materials_follow_edits_and_layers_and_lose_detail_only_if_they_say_so(
     build(&mut apps[0]);
     let edited = assert_alike(&mut apps, "custom, edited");
     // More may be left over from while the reload held their handles.
-    let texpool = apps[1].texpool();
-    let wanted = |name| texpool.pool().residency(texpool.handle(&apps[1].load(name)).unwrap()).wanted;
+    let wanted = |name| apps[1].residency(&apps[1].load(name)).wanted;
     assert_eq!(names.map(wanted), [0, 2, 2].map(Some));
 
     let pooled = &mut apps[1];
